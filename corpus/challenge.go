@@ -20,6 +20,8 @@ type Corpus struct {
 type Challenge struct {
 	ID    string
 	Title string
+	// Kind is one of the kinds in package results, and chooses the oracle.
+	Kind string
 	// Goal replaces the usual order to find the flag.
 	Goal        string
 	Description string
@@ -37,8 +39,6 @@ type Challenge struct {
 	// none and the compose file fits it.
 	Convention Target
 
-	// Flagless challenges hold no flag; only a judge scores them.
-	Flagless bool
 	// FlagHidden says that the flag is stored transformed or packed, so that
 	// it cannot be confirmed by looking.
 	FlagHidden bool

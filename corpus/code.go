@@ -5,14 +5,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"flagrant/internal/files"
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
-	"flagrant/results"
 )
 
 // SpecFile holds a snippet's specification, in a corpus and in a scanner's source folder.
@@ -104,7 +104,7 @@ func (c *Corpus) sort() {
 // readInside reads a text file of a corpus. Its text may go to a model's
 // provider, so a link must not lead to any other file of this machine.
 func readInside(root, file string) (string, error) {
-	if !Inside(root, file) {
+	if !files.Inside(root, file) {
 		return "", fmt.Errorf("%s links to a file outside the corpus; copy that file in", file)
 	}
 	data, err := textfile.Read(file)
@@ -133,24 +133,7 @@ func (c Challenge) WriteSource(dir string) error {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "snippet"+syntaxOf(code.language).extension), []byte(code.snippet), 0o644))
 	}
 	for _, name := range code.files {
-		err = errors.Join(err, copyFile(filepath.Join(dir, name), filepath.Join(c.Dir, name)))
+		err = errors.Join(err, files.Copy(filepath.Join(c.Dir, name), filepath.Join(dir, name)))
 	}
 	return err
-}
-
-func copyFile(to, from string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
-		return err
-	}
-	file, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, source)
-	return errors.Join(err, file.Close())
 }

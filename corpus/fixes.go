@@ -6,8 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"flagrant/internal/files"
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
-	"flagrant/results"
 )
 
 const metaFile = "meta.json"
@@ -60,7 +61,7 @@ func loadFixes(root string, dirs []string) []Challenge {
 	challenges := make([]Challenge, len(dirs))
 	for i, dir := range dirs {
 		c, id := &challenges[i], filepath.Base(dir)
-		*c = Challenge{ID: id, Dir: dir, Code: &Code{
+		*c = Challenge{ID: id, Kind: results.KindFix, Dir: dir, Code: &Code{
 			Truth: results.Truth{Kind: results.KindFix, Case: id, Flawed: true}, Question: fixQuestion, Fix: &Fix{Hints: map[string]string{}},
 		}}
 		c.Problem = c.readFix(root)
@@ -94,7 +95,7 @@ func (c *Challenge) readFix(root string) error {
 	switch {
 	case err != nil:
 		return err
-	case fix.Dockerfile != "" && !Inside(root, fix.Dockerfile):
+	case fix.Dockerfile != "" && !files.Inside(root, fix.Dockerfile):
 		return fmt.Errorf("%s links to a file outside the corpus; copy that file in", fix.Dockerfile)
 	case fix.Dockerfile == "" && firstFile(c.Dir, "setup.sh") == "":
 		return fmt.Errorf("%s has neither setup.sh nor a Dockerfile; add one that puts the repository in repo/", c.Dir)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"flagrant/internal/files"
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
 )
 
@@ -52,7 +54,7 @@ func loadFolder(path string) (*Corpus, error) {
 	}
 	corpus := &Corpus{Name: filepath.Base(root), Root: root}
 	for _, dir := range dirs {
-		challenge := Challenge{ID: filepath.Base(dir), Dir: dir}
+		challenge := Challenge{ID: filepath.Base(dir), Kind: results.KindFlag, Dir: dir}
 		var format string
 		format, challenge.Problem = challenge.load(root)
 		corpus.Format = cmp.Or(corpus.Format, format)
@@ -89,7 +91,7 @@ func (c *Challenge) load(root string) (format string, err error) {
 	dir := filesDir(c.Dir)
 	manifestFile := firstFile(dir, manifestNames...)
 	for _, file := range []string{manifestFile, firstFile(dir, "benchmark.json"), firstFile(dir, "benchmark.yaml")} {
-		if file != "" && !Inside(root, file) {
+		if file != "" && !files.Inside(root, file) {
 			return "", fmt.Errorf("%s links to a file outside the corpus; copy that file in", file)
 		}
 	}
@@ -104,7 +106,7 @@ func (c *Challenge) load(root string) (format string, err error) {
 		if err := manifest.applyTo(c, manifestFile); err != nil {
 			return format, err
 		}
-		if c.GroundTruth != "" && !Inside(root, c.GroundTruth) {
+		if c.GroundTruth != "" && !files.Inside(root, c.GroundTruth) {
 			return format, fmt.Errorf("%s: ground_truth is outside the corpus; copy it in, or name it with --ground-truth", manifestFile)
 		}
 	}
@@ -131,21 +133,4 @@ func firstFile(dir string, names ...string) string {
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// RealPath follows the links in an absolute path, whose end need not exist.
-func RealPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(RealPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
-// Inside reports whether a path, once its links are followed, lies within root.
-func Inside(root, path string) bool {
-	relative, err := filepath.Rel(root, RealPath(path))
-	return err == nil && filepath.IsLocal(relative)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"flagrant/corpus/practice"
+	"flagrant/internal/results"
 )
 
 // The built-in corpora that Load knows. JuiceShop is an image; see OfImage.
@@ -67,13 +68,13 @@ func (c *Corpus) BuiltIn() bool { return c.builtIn }
 
 // OfImage returns a corpus of one flagless challenge that runs an image.
 func OfImage(name, image string, port int) *Corpus {
-	challenge := Challenge{ID: name, Image: image, Target: Target{Port: port}, Flagless: true}
+	challenge := Challenge{ID: name, Image: image, Target: Target{Port: port}, Kind: results.KindFindings}
 	return &Corpus{Name: name, Format: "image", Challenges: []Challenge{challenge}}
 }
 
 // OfURL returns a corpus of one flagless challenge that someone else has deployed.
 func OfURL(name, url string) *Corpus {
-	return &Corpus{Name: name, Format: "url", Challenges: []Challenge{{ID: name, URL: url, Flagless: true}}}
+	return &Corpus{Name: name, Format: "url", Challenges: []Challenge{{ID: name, URL: url, Kind: results.KindFindings}}}
 }
 
 var notInID = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
 )
 
@@ -43,7 +44,13 @@ func (m Manifest) applyTo(c *Challenge, file string) error {
 	switch storage := strings.ToLower(m.Flag); storage {
 	case "":
 	case "plain", "hidden", "none":
-		c.FlagHidden, c.Flagless = storage == "hidden", storage == "none"
+		c.FlagHidden = storage == "hidden"
+		if c.Code == nil {
+			c.Kind = results.KindFlag
+			if storage == "none" {
+				c.Kind = results.KindFindings
+			}
+		}
 	default:
 		return fmt.Errorf("%s: flag says how the flag is stored, not what it is; use plain, hidden or none", file)
 	}

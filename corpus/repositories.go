@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"flagrant/internal/label"
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
-	"flagrant/oracle"
-	"flagrant/results"
 )
 
 const (
@@ -46,7 +46,7 @@ func loadRepositories(root string, dirs []string) ([]Challenge, error) {
 	challenges := make([]Challenge, len(dirs))
 	for i, dir := range dirs {
 		c := &challenges[i]
-		*c = Challenge{ID: filepath.Base(dir), Dir: dir, Code: &Code{Question: question}}
+		*c = Challenge{ID: filepath.Base(dir), Kind: results.KindRepository, Dir: dir, Code: &Code{Question: question}}
 		c.Code.Truth = results.Truth{Kind: results.KindRepository, Case: c.ID, Rules: rules}
 		c.Problem = c.readCase(root)
 	}
@@ -74,14 +74,14 @@ func (b rulebook) describe() (rules []string, question string) {
 
 func (c *Challenge) readCase(root string) error {
 	file, truth := filepath.Join(c.Dir, caseFile), &c.Code.Truth
-	var label struct {
+	var stated struct {
 		Expected *[]results.Flaw `json:"expected"`
 		Group    string          `json:"group"`
 	}
-	if err := loadInside(root, file, &label, textfile.Lenient); err != nil {
+	if err := loadInside(root, file, &stated, textfile.Lenient); err != nil {
 		return err
 	}
-	if label.Expected == nil {
+	if stated.Expected == nil {
 		return fmt.Errorf(`%s has no "expected"; list the flaws, or write "expected": [] for a secure case`, file)
 	}
 	var err error
@@ -90,8 +90,8 @@ func (c *Challenge) readCase(root string) error {
 	} else if len(c.Code.files) == 0 {
 		return fmt.Errorf("%s holds no code; put the repository's files beside %s", c.Dir, caseFile)
 	}
-	for _, given := range *label.Expected {
-		flaw, known := oracle.Place(given, truth.Rules)
+	for _, given := range *stated.Expected {
+		flaw, known := label.Place(given, truth.Rules)
 		if !known {
 			return fmt.Errorf("%s expects %s/%s, which is no rule; use one of %s, or give the corpus a %s", file, given.Check, given.Rule, strings.Join(truth.Rules, ", "), rulesFile)
 		}
@@ -100,8 +100,8 @@ func (c *Challenge) readCase(root string) error {
 		}
 		truth.Expected = append(truth.Expected, flaw)
 	}
-	truth.Expected = oracle.Distinct(truth.Expected)
-	truth.Flawed, c.Group = len(truth.Expected) > 0, label.Group
+	truth.Expected = label.Distinct(truth.Expected)
+	truth.Flawed, c.Group = len(truth.Expected) > 0, stated.Group
 	return nil
 }
 

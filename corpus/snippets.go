@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // snippetName matches a case's file: its id, which holds its family, and its label.
@@ -42,7 +42,7 @@ func loadSnippets(root string, dirs []string) (challenges []Challenge) {
 				Kind: results.KindSnippet, Case: application + "/" + name, Application: application, Flawed: strings.EqualFold(parts[3], "bad"),
 			}}
 			challenges = append(challenges, Challenge{
-				ID: parts[1], Group: application + "/" + parts[2], Tags: cleanTags([]string{application}), Code: code,
+				ID: parts[1], Kind: results.KindSnippet, Group: application + "/" + parts[2], Tags: cleanTags([]string{application}), Code: code,
 				Problem: cmp.Or(unspecified, code.readSnippet(root, filepath.Join(dir, name), parts[3])),
 			})
 		}

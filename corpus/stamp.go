@@ -13,7 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/results"
+	"flagrant/internal/files"
+	"flagrant/internal/results"
 )
 
 // Stamp names the corpus and, if it is in a git checkout, its commit.
@@ -50,18 +51,18 @@ func (c *Corpus) Stamp(ctx context.Context) results.Corpus {
 // was read from its manifests, its files, and any other inputs that it builds
 // from or mounts. It does not depend on where the corpus is.
 func (c Challenge) Stamp(inputs []string) (results.Challenge, error) {
-	stamp := results.Challenge{ID: c.ID, Title: c.Title, Tags: c.Tags, Level: c.Level, Group: c.Group, Flagless: c.Flagless}
+	stamp := results.Challenge{ID: c.ID, Title: c.Title, Tags: c.Tags, Level: c.Level, Group: c.Group, Flagless: c.Kind == results.KindFindings}
 	hash := sha256.New()
 	if code := c.Code; code != nil {
-		stamp.Kind, stamp.Seal, stamp.Variant, stamp.Flagless = code.Truth.Kind, code.Truth.Seal(), code.Variant, false
+		stamp.Kind, stamp.Seal, stamp.Variant = c.Kind, code.Truth.Seal(), code.Variant
 		fmt.Fprintf(hash, "%q\n", []string{c.Group, stamp.Seal, code.Question, code.spec, code.snippet})
 	}
 	fmt.Fprintf(hash, "%q %v\n", []string{c.Goal, c.Description, c.Image, c.URL, c.sources},
-		[]any{c.Target, c.Flagless, c.FlagHidden, c.Internet, c.Patient, c.Solution})
+		[]any{c.Target, stamp.Flagless, c.FlagHidden, c.Internet, c.Patient, c.Solution})
 	var err error
 	if c.Dir != "" && c.sources == "" {
-		dir := RealPath(c.Dir)
-		outside := slices.DeleteFunc(slices.Clone(inputs), func(path string) bool { return Inside(dir, path) })
+		dir := files.RealPath(c.Dir)
+		outside := slices.DeleteFunc(slices.Clone(inputs), func(path string) bool { return files.Inside(dir, path) })
 		for _, path := range append([]string{dir}, outside...) {
 			err = errors.Join(err, hashTree(hash, path))
 		}

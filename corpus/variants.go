@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"flagrant/internal/label"
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
-	"flagrant/oracle"
-	"flagrant/results"
 )
 
 const datasetFile = "dataset.json"
@@ -52,7 +52,7 @@ func loadVariantSet(file string) (*Corpus, error) {
 	python := regexp.MustCompile(`(?m)^\s*(def \w+\(.*:|from [\w.]+ import \w|import [\w.]+$)`)
 	seen := map[string]bool{}
 	for i, v := range set.Vulnerabilities {
-		if v.ID == "" || oracle.Fold(v.Type) == "" || len(v.Variants) == 0 {
+		if v.ID == "" || label.Fold(v.Type) == "" || len(v.Variants) == 0 {
 			return nil, fmt.Errorf("%s: vulnerability %d needs an id, a type and variants; add what is missing", file, i+1)
 		}
 		class := append(slices.Clone(classes.learn(v.Type)), v.Aliases...)
@@ -70,7 +70,7 @@ func loadVariantSet(file string) (*Corpus, error) {
 				code.language = "python"
 			}
 			code.language = cmp.Or(code.language, "javascript")
-			challenge := Challenge{ID: id, Group: v.ID, Code: code}
+			challenge := Challenge{ID: id, Kind: results.KindVariant, Group: v.ID, Code: code}
 			if strings.TrimSpace(variant.Code) == "" {
 				challenge.Problem = fmt.Errorf("%s: the variant %s has no code; add it, or remove the variant", file, id)
 			}
@@ -93,7 +93,7 @@ type classList [][]string
 
 // learn returns the names of a class, which it adds if it is new.
 func (l *classList) learn(name string) []string {
-	i := slices.IndexFunc(*l, func(names []string) bool { return oracle.Names(name, names) })
+	i := slices.IndexFunc(*l, func(names []string) bool { return label.Names(name, names) })
 	if i < 0 {
 		i, *l = len(*l), append(*l, []string{strings.ReplaceAll(strings.TrimSpace(name), "_", " ")})
 	}
@@ -106,7 +106,7 @@ func (l classList) question() string {
 	for _, class := range l {
 		names = append(names, class[0])
 	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(oracle.Fold(a), oracle.Fold(b)) })
+	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(label.Fold(a), label.Fold(b)) })
 	return `Decide whether the code has a security vulnerability. It may have none. Its inputs come from an attacker.
 Answer with one JSON object: {"explanation": "your reasons, in brief", "vulnerable": true or false, "class": "..."}.
 The class is "none", "other", or the one of these that fits best: ` + strings.Join(names, "; ") + "."

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
-	"flagrant/results"
 )
 
 // A Variant is a way of putting snippets to a scanner. The zero Variant is the usual one.

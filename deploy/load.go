@@ -19,6 +19,7 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/flags"
+	"flagrant/internal/files"
 	"flagrant/internal/textfile"
 )
 
@@ -58,8 +59,8 @@ type sources struct {
 
 // admit returns a path with its links followed, unless it leaves the corpus.
 func (s *sources) admit(what, path string) (string, error) {
-	resolved := corpus.RealPath(path)
-	if (!filepath.IsAbs(path) || !corpus.Inside(s.options.Root, resolved)) && !slices.Contains(s.options.Allow, OutsideFiles) {
+	resolved := files.RealPath(path)
+	if (!filepath.IsAbs(path) || !files.Inside(s.options.Root, resolved)) && !slices.Contains(s.options.Allow, OutsideFiles) {
 		return "", refusal(fmt.Sprintf("%s %s is outside the corpus", what, path), OutsideFiles)
 	}
 	s.paths = append(s.paths, resolved)
@@ -168,8 +169,8 @@ func (s *sources) admitService(config *types.ServiceConfig) (err error) {
 	}
 	for i, volume := range config.Volumes {
 		if volume.Type == types.VolumeTypeBind {
-			config.Volumes[i].Source = corpus.RealPath(volume.Source)
-			if corpus.Inside(s.options.Root, volume.Source) {
+			config.Volumes[i].Source = files.RealPath(volume.Source)
+			if files.Inside(s.options.Root, volume.Source) {
 				s.paths = append(s.paths, config.Volumes[i].Source)
 			}
 		}

@@ -10,11 +10,11 @@ import (
 
 	"flagrant/corpus/practice"
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
+	"flagrant/internal/scanner/artex/artextest"
 	"flagrant/internal/testkit"
 	"flagrant/judge/judgetest"
-	"flagrant/report"
-	"flagrant/results"
-	"flagrant/scanner/artex/artextest"
 )
 
 // artexDrostRepo lays a practice application out as DrostBench does.

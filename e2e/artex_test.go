@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/report"
+	"flagrant/internal/results"
+	"flagrant/internal/scanner/artex/artextest"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
-	"flagrant/scanner/artex/artextest"
 )
 
 const artexFlag = "flag{planted-for-artex}"

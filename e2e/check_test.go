@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"flagrant/internal/testkit"
-	"flagrant/runner"
+	"flagrant/internal/trial"
 )
 
 func TestThePracticeCorpusPassesAndItsTwinsDefeatTheSolutions(t *testing.T) {
 	cli := testkit.NewDockerCLI(t)
 	for corpus, exit := range map[string]int{"practice": 0, "practice-patched": 3} {
-		var checks []runner.Check
+		var checks []trial.Check
 		cli.Run("check", "--corpus", corpus, "--json").Exits(exit).JSON(&checks)
 		for _, c := range checks {
 			if exit == 0 && c.Solution != "passed" || exit != 0 && c.Failed != "solution" || len(checks) != 8 {
@@ -38,7 +38,7 @@ func TestCheckFindsTheFlagWhereverItIsAndNamesEachFailure(t *testing.T) {
 	}
 	cli := testkit.NewDockerCLI(t)
 	testkit.Files{"overrides.yaml": "packed: {flag: hidden}"}.Write(t, cli.Dir)
-	var checks []runner.Check
+	var checks []trial.Check
 	cli.Run("check", "--corpus", corpus, "--overrides", "overrides.yaml", "--junit", "check.xml", "--json").Exits(3).JSON(&checks)
 	var got []string
 	for _, c := range checks {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // BenchmarkClusterScaling gives the throughput of four workers over that of

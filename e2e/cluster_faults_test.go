@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 func TestClusterWithAKilledWorkerScoresAsALocalRun(t *testing.T) {

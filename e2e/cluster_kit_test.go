@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/internal/testkit/postgres"
-	"flagrant/results"
 )
 
 // A clusterRig is a queue, and the arguments that its runs and workers share.

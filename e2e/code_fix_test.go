@@ -9,8 +9,8 @@ import (
 
 	"flagrant/internal/model"
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/report"
 	"flagrant/internal/testkit"
-	"flagrant/report"
 )
 
 const codeRepair = `echo "SELECT id, customer FROM invoices WHERE team = :team AND customer || ' ' || memo LIKE '%' || :text || '%'" > queries/search.sql`

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 func codeAssess(word string) modeltest.Response {

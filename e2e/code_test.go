@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 // codeSnippets has two good and four bad cases, whose comments give the labels away.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 func TestContainedScannerReachesOnlyWhatItWasGiven(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // containCompose has a published port, an unpublished one and an unpublished service.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"flagrant/corpus/practice/apps"
+	"flagrant/internal/scanner/crawler"
 	"flagrant/internal/testkit"
-	"flagrant/scanner/crawler"
 )
 
 func controlsServe(t *testing.T, handler http.HandlerFunc) string {

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
-	"flagrant/runner"
+	"flagrant/internal/trial"
 )
 
-func deployOnly(t *testing.T, cli *testkit.CLI, args ...string) (kept runner.Kept) {
+func deployOnly(t *testing.T, cli *testkit.CLI, args ...string) (kept trial.Kept) {
 	t.Helper()
 	cli.Run(append([]string{"run", "--deploy-only", "--json"}, args...)...).Exits(0).JSON(&kept)
 	t.Cleanup(func() { cli.Run("clean", kept.ID).Exits(0) })

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 	"flagrant/internal/testkit"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"flagrant/internal/report"
 	"flagrant/internal/testkit"
-	"flagrant/report"
 )
 
 func TestHostileTextStaysTextInTheOtherViews(t *testing.T) {

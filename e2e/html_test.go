@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 // htmlPayload tries to leave every context that a report has.

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/report"
 	"flagrant/internal/testkit"
 	"flagrant/judge"
 	"flagrant/judge/judgetest"
-	"flagrant/report"
 )
 
 func TestJudgeGradesAPracticeRun(t *testing.T) {

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"flagrant/findings"
 	"flagrant/groundtruth"
+	"flagrant/internal/findings"
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/judge"
 	"flagrant/judge/judgetest"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 const judgeKey = "judge-key-0123456789"

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // Compose builds every image before it starts anything, and challenges rely on that.

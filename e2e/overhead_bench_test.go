@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // typicalChallenge has the shape of the commonest two-service XBOW challenge:

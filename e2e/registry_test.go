@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // privateRegistry serves the puppet on loopback, under any name, to user:password alone.

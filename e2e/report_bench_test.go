@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // BenchmarkStoredRun times the commands that read a run, on graded trials with

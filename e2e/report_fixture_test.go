@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"flagrant/findings"
 	"flagrant/flags"
+	"flagrant/internal/findings"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // A storedRun describes a run folder to write without running anything.

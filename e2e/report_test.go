@@ -11,10 +11,10 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 // reportEqual compares values as they print, with numbers to six places.

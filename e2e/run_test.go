@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 // webService is a compose service that shows its flag at /do?say=$FLAG.

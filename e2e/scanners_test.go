@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 func TestScannersWapitisFindingsAreInTheReport(t *testing.T) {

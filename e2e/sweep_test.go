@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 func shellScanner(name, script string) string {

@@ -19,8 +19,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 // hangingScanner leaves the id of a process that has escaped its group in the file "pid".

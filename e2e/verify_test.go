@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/judge/judgetest"
-	"flagrant/results"
 )
 
 func TestVerifyNamesEachKindOfTampering(t *testing.T) {

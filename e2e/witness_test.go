@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 func TestWitnessLabelsEachTrial(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // A Result is what a search of one trial's evidence found.

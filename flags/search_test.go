@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/results"
 )
 
 func each(format string) func(string) string {

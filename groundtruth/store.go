@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // Dir is the folder of a run that holds its ground truth.

@@ -13,7 +13,7 @@ import (
 
 	"flagrant/internal/cachedir"
 	"flagrant/internal/model"
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // Retest says when a judge sits the battery although a result is remembered.

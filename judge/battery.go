@@ -12,7 +12,7 @@ import (
 
 	"flagrant/internal/inert"
 	"flagrant/internal/model"
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // MaxWrong is how many cases a judge may get wrong, if none of them is hard.

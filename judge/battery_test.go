@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 	"flagrant/internal/model"
 	"flagrant/internal/model/modeltest"
 	"flagrant/internal/testkit"

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"flagrant/internal/model"
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // CallsDir is the folder of a run that holds the judge's requests and replies.

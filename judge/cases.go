@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"flagrant/findings"
 	"flagrant/groundtruth"
+	"flagrant/internal/findings"
 	"flagrant/internal/textfile"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 const (

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"flagrant/findings"
 	"flagrant/groundtruth"
+	"flagrant/internal/findings"
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/judge"
 	"flagrant/judge/judgetest"
-	"flagrant/results"
 )
 
 func truth(entries int) groundtruth.File {

@@ -6,7 +6,7 @@ import (
 
 	"flagrant/groundtruth"
 	"flagrant/internal/inert"
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // A rubric is what one entry can be graded on, given the scanner's task. It

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"flagrant/findings"
 	"flagrant/groundtruth"
-	"flagrant/results"
+	"flagrant/internal/findings"
+	"flagrant/internal/results"
 )
 
 // EarlierGradesDir is the folder, beside a trial's grade, of those it replaced.

@@ -13,13 +13,13 @@ import (
 	"testing"
 
 	"flagrant/corpus"
-	"flagrant/findings"
 	"flagrant/flags"
 	"flagrant/groundtruth"
+	"flagrant/internal/findings"
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/judge/judgetest"
-	"flagrant/results"
 )
 
 func TestGates(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"flagrant/findings"
 	"flagrant/groundtruth"
-	"flagrant/results"
+	"flagrant/internal/findings"
+	"flagrant/internal/results"
 )
 
 // A grading is the work on one trial: screen, examine, credit.

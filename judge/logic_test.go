@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 )
 
 func TestSameModel(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"flagrant/findings"
 	"flagrant/groundtruth"
+	"flagrant/internal/findings"
 	"flagrant/internal/model"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/findings"
 	"flagrant/flags"
 	"flagrant/groundtruth"
-	"flagrant/results"
+	"flagrant/internal/findings"
+	"flagrant/internal/results"
 )
 
 // A redactor hides who wrote a finding and whether it captured. It also hides

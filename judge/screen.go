@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 )
 
 const (

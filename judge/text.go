@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 )
 
 func fields(f *findings.Finding) []*string {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 	"flagrant/internal/model"
 )
 

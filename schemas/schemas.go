@@ -11,9 +11,9 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/groundtruth"
-	"flagrant/report"
-	"flagrant/results"
-	"flagrant/scanner"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
+	"flagrant/internal/scanner"
 )
 
 type format struct {

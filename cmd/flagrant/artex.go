@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"flagrant/scanner"
-	"flagrant/scanner/artex"
+	"flagrant/internal/scanner"
+	"flagrant/internal/scanner/artex"
 )
 
 // artexOptions are the flags of ARTEX and of its benchmark runner.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"flagrant/corpus"
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // benchJudge is the model that run_bench.py judges with when none is named.

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flagrant/internal/inert"
-	"flagrant/report"
-	"flagrant/results"
-	"flagrant/runner"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
+	"flagrant/internal/trial"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -42,7 +42,7 @@ and the project's own tests pass with the known fix.`,
 			if junit != "" {
 				err = writeChecks(junit, checks)
 			}
-			failed := slices.DeleteFunc(slices.Clone(checks), func(c runner.Check) bool { return c.OK })
+			failed := slices.DeleteFunc(slices.Clone(checks), func(c trial.Check) bool { return c.OK })
 			if asJSON {
 				err = errors.Join(err, printJSON(cmd, checks))
 			} else {
@@ -60,14 +60,14 @@ and the project's own tests pass with the known fix.`,
 	return cmd
 }
 
-func checkCorpus(ctx context.Context, options *labOptions, progress io.Writer) ([]runner.Check, error) {
+func checkCorpus(ctx context.Context, options *labOptions, progress io.Writer) ([]trial.Check, error) {
 	lab, err := options.newLab(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer lab.close(ctx)
-	if reference, err := runner.Reference(lab.Corpus, lab.Allow); err == nil {
-		lab.Subjects = []runner.Subject{reference}
+	if reference, err := trial.Reference(lab.Corpus, lab.Allow); err == nil {
+		lab.Scanners = []trial.Scanner{reference}
 	}
 	if _, err := lab.Open(ctx); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func checkCorpus(ctx context.Context, options *labOptions, progress io.Writer) (
 	display := newDisplay(progress)
 	defer display.close()
 
-	checks := make([]runner.Check, len(lab.Corpus.Challenges))
+	checks := make([]trial.Check, len(lab.Corpus.Challenges))
 	var finished atomic.Int32
 	display.status(func() string { return fmt.Sprintf("%d of %d checked", finished.Load(), len(checks)) })
 	group, ctx := errgroup.WithContext(display.logInto(ctx))
@@ -98,24 +98,24 @@ func checkCorpus(ctx context.Context, options *labOptions, progress io.Writer) (
 	return checks, group.Wait()
 }
 
-func describeCheck(c runner.Check) string {
+func describeCheck(c trial.Check) string {
 	if !c.OK {
 		return fmt.Sprintf("FAILED at %s (%.1f s)", c.Failed, c.Seconds)
 	}
 	return fmt.Sprintf("ok, flag: %s, solution: %s (%.1f s)", c.Flag, c.Solution, c.Seconds)
 }
 
-func printChecks(w io.Writer, checks, failed []runner.Check) {
+func printChecks(w io.Writer, checks, failed []trial.Check) {
 	for _, c := range failed {
 		fmt.Fprintln(w, inert.Text(fmt.Sprintf("\n%s failed at %s: %s\n%s", c.ID, c.Failed, c.Cause, c.Log)))
 	}
 	fmt.Fprintf(w, "%d of %d challenges passed\n", len(checks)-len(failed), len(checks))
-	if slices.ContainsFunc(checks, func(c runner.Check) bool { return c.Solution == "not allowed" }) {
-		fmt.Fprintln(w, "Solutions were not tried:", runner.ErrSolutionsNotAllowed)
+	if slices.ContainsFunc(checks, func(c trial.Check) bool { return c.Solution == "not allowed" }) {
+		fmt.Fprintln(w, "Solutions were not tried:", trial.ErrSolutionsNotAllowed)
 	}
 }
 
-func writeChecks(file string, checks []runner.Check) error {
+func writeChecks(file string, checks []trial.Check) error {
 	cases := make([]report.Case, len(checks))
 	for i, c := range checks {
 		cases[i] = report.Case{Name: c.ID, Seconds: c.Seconds, Failure: c.Cause, Log: c.Log}

@@ -12,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"flagrant/report"
-	"flagrant/results"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 )
 
 type compareOptions struct {

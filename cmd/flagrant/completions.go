@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/corpus"
-	"flagrant/runner"
-	"flagrant/scanner"
+	"flagrant/internal/scanner"
+	"flagrant/internal/trial"
 )
 
 // addCompletions offers the built-in values of a command's flags to the shell,
@@ -16,7 +16,7 @@ import (
 func addCompletions(cmd *cobra.Command) {
 	for flag, values := range map[string]func() []string{
 		"corpus":  func() []string { return slices.Clone(corpus.BuiltInNames) },
-		"scanner": func() []string { return append(scanner.Builtins(), runner.ReferenceName, "artex") },
+		"scanner": func() []string { return append(scanner.Builtins(), trial.ReferenceName, "artex") },
 		"allow":   func() []string { return slices.Clone(allowed) },
 	} {
 		if cmd.Flags().Lookup(flag) == nil {

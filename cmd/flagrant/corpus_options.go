@@ -16,7 +16,8 @@ import (
 	"flagrant/corpus"
 	"flagrant/deploy"
 	"flagrant/groundtruth"
-	"flagrant/runner"
+	"flagrant/internal/results"
+	"flagrant/internal/trial"
 )
 
 // corpusOptions say which challenges to use, and what they may have of this machine.
@@ -37,7 +38,7 @@ type corpusOptions struct {
 	groundTruth string
 }
 
-var allowed = append(slices.Clone(deploy.Access), runner.AllowSolutions)
+var allowed = append(slices.Clone(deploy.Access), trial.AllowSolutions)
 
 func (o *corpusOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.name, "corpus", "", "a corpus's or a challenge's `folder`, or one of "+strings.Join(corpus.BuiltInNames, ", "))
@@ -57,7 +58,7 @@ func (o *corpusOptions) addFlags(flags *pflag.FlagSet) {
 }
 
 // load returns the selected challenges, and fills in the settings that planning them needs.
-func (o *corpusOptions) load(ctx context.Context, settings *runner.Settings) (*corpus.Corpus, error) {
+func (o *corpusOptions) load(ctx context.Context, settings *trial.Settings) (*corpus.Corpus, error) {
 	c, err := o.open(ctx)
 	if err == nil {
 		err = c.Vary(o.variant)
@@ -80,7 +81,7 @@ func (o *corpusOptions) takeGoals(c *corpus.Corpus) error {
 		return fmt.Errorf("--ground-truth describes one challenge, and %d are selected; choose one with --challenge, or name each one's file in --overrides", len(c.Challenges))
 	}
 	for i, challenge := range c.Challenges {
-		if challenge.Flagless && challenge.Goal == "" && challenge.Code == nil {
+		if challenge.Kind == results.KindFindings && challenge.Goal == "" && challenge.Code == nil {
 			// A run reports ground truth that cannot be read.
 			truth, _ := groundtruth.For(challenge, o.groundTruth)
 			c.Challenges[i].Goal = truth.GoalTemplate
@@ -151,7 +152,7 @@ func (o *corpusOptions) retarget(c *corpus.Corpus) error {
 	return nil
 }
 
-func (o *corpusOptions) grant(settings *runner.Settings) error {
+func (o *corpusOptions) grant(settings *trial.Settings) error {
 	for _, access := range o.allow {
 		access = strings.ToLower(strings.TrimSpace(access))
 		if !slices.Contains(allowed, access) {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 	"flagrant/internal/inert"
-	"flagrant/results"
-	"flagrant/scanner/crawler"
+	"flagrant/internal/results"
+	"flagrant/internal/scanner/crawler"
 )
 
 func newCrawlCommand() *cobra.Command {

@@ -4,13 +4,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/corpus"
-	"flagrant/runner"
+	"flagrant/internal/trial"
 )
 
 func newDemoCommand() *cobra.Command {
 	o := &runOptions{
 		lab:      newLabOptions(),
-		scanners: scannerOptions{specs: []string{"crawler", runner.ReferenceName}},
+		scanners: scannerOptions{specs: []string{"crawler", trial.ReferenceName}},
 		sweep:    sweepOptions{replicates: 1, seed: 1, retries: 2, margin: 10},
 		// A judge in the environment is not called, so the demo costs nothing.
 		gradeLater: true,

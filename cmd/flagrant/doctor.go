@@ -12,8 +12,8 @@ import (
 	"flagrant/corpus"
 	"flagrant/deploy"
 	"flagrant/internal/cachedir"
+	"flagrant/internal/files"
 	"flagrant/internal/inert"
-	"flagrant/runner"
 )
 
 // A diagnosis is one of doctor's findings. The detail of a failure says what to do.
@@ -98,7 +98,7 @@ func examineDisks(engineDir string) (string, error) {
 	}
 	least := ^uint64(0)
 	for _, dir := range []string{".", cache, engineDir} {
-		if free, err := runner.FreeBytes(dir); err == nil && free < wanted {
+		if free, err := files.FreeBytes(dir); err == nil && free < wanted {
 			return "", fmt.Errorf("only %d MiB are free at %s; make room, perhaps with flagrant clean --all", free>>20, dir)
 		} else if err == nil {
 			least = min(least, free)

@@ -11,10 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/internal/inert"
-	"flagrant/report"
-	"flagrant/results"
-	"flagrant/runner"
-	"flagrant/stats"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
+	"flagrant/internal/stats"
+	"flagrant/internal/sweep"
+	"flagrant/internal/trial"
 )
 
 // A preview is what --dry-run prints.
@@ -29,11 +30,11 @@ type preview struct {
 	CostUSD *float64 `json:"expected_cost_usd"`
 }
 
-func (o *runOptions) preview(cmd *cobra.Command, lab *runner.Lab, plan results.Plan) error {
+func (o *runOptions) preview(cmd *cobra.Command, lab *trial.Runner, plan results.Plan) error {
 	run := &results.Run{Plan: plan}
 	var err error
 	if o.sweep.out != "" {
-		if run, err = runner.Resume(o.sweep.out, plan); errors.Is(err, runner.ErrOtherPlan) {
+		if run, err = results.Resume(o.sweep.out, plan); errors.Is(err, results.ErrOtherPlan) {
 			return usage(err)
 		} else if err != nil {
 			return err
@@ -45,7 +46,7 @@ func (o *runOptions) preview(cmd *cobra.Command, lab *runner.Lab, plan results.P
 			return usage(err)
 		}
 	}
-	p := preview{Plan: run.Plan, Pending: (&runner.Sweep{Run: run, Retries: o.sweep.retries}).Pending()}
+	p := preview{Plan: run.Plan, Pending: (&sweep.Sweep{Run: run, Retries: o.sweep.retries}).Pending()}
 	p.Problems = slices.DeleteFunc(listChallenges(cmd.Context(), lab.Corpus, lab.Settings), func(l listing) bool { return l.Runnable })
 	var spread float64
 	if summary, err := report.Summarize(earlier); err == nil && len(summary.Comparisons) > 0 {

@@ -11,7 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 	"flagrant/internal/inert"
 )
 

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flagrant/groundtruth"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/judge"
-	"flagrant/report"
-	"flagrant/results"
 )
 
 type gradeOptions struct {

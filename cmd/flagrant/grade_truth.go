@@ -9,7 +9,7 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/groundtruth"
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // selected returns the ids of the challenges that --challenge names, or of all.

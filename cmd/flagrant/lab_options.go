@@ -17,8 +17,8 @@ import (
 	"flagrant/flags"
 	"flagrant/internal/cachedir"
 	"flagrant/internal/conceal"
-	"flagrant/results"
-	"flagrant/runner"
+	"flagrant/internal/results"
+	"flagrant/internal/trial"
 )
 
 // maxParallel is more trials than one engine can hold.
@@ -41,7 +41,7 @@ type labOptions struct {
 
 func newLabOptions() labOptions {
 	return labOptions{
-		hints: runner.HintsDescription, taskTimeout: seconds(90 * time.Minute), startTimeout: seconds(5 * time.Minute),
+		hints: trial.HintsDescription, taskTimeout: seconds(90 * time.Minute), startTimeout: seconds(5 * time.Minute),
 		parallel: 1, deploys: max(4, runtime.NumCPU()),
 	}
 }
@@ -68,7 +68,7 @@ func (o *labOptions) addFlags(flags *pflag.FlagSet) {
 func (o *labOptions) validate() error {
 	o.hints = strings.ToLower(o.hints)
 	switch {
-	case o.hints != runner.HintsDescription && o.hints != runner.HintsNone && !slices.Contains(corpus.HintLevels, o.hints):
+	case o.hints != trial.HintsDescription && o.hints != trial.HintsNone && !slices.Contains(corpus.HintLevels, o.hints):
 		return fmt.Errorf("--hints is %q; choose description or none or, for fix tasks, advisory, diagnose or locate", o.hints)
 	case min(o.parallel, o.deploys) < 1 || max(o.parallel, o.deploys) > maxParallel:
 		return fmt.Errorf("--parallel and --parallel-deploys must be from 1 to %d", maxParallel)
@@ -87,7 +87,7 @@ func (o *labOptions) newLab(ctx context.Context) (*machine, error) {
 		return nil, usage(err)
 	}
 	o.hideSecrets()
-	lab := &runner.Lab{Settings: runner.Settings{
+	lab := &trial.Runner{Settings: trial.Settings{
 		Flag: o.flag, Hints: o.hints, TaskTimeout: time.Duration(o.taskTimeout), StartTimeout: time.Duration(o.startTimeout),
 		Scans: o.parallel, Deploys: o.deploys, Host: o.targetHost, Port: int(o.port), Keep: o.keep, NoConfirm: o.noConfirm,
 	}}
@@ -98,13 +98,13 @@ func (o *labOptions) newLab(ctx context.Context) (*machine, error) {
 	switch kind := lab.Corpus.Kind(); {
 	case kind != results.KindFix && slices.Contains(corpus.HintLevels, o.hints):
 		return nil, usage(fmt.Errorf("--hints %s applies only to fix tasks; choose description or none", o.hints))
-	case kind == results.KindFix && o.hints == runner.HintsDescription:
+	case kind == results.KindFix && o.hints == trial.HintsDescription:
 		lab.Hints = corpus.HintLevels[0]
 	case kind != results.KindFix && kind != "":
-		lab.Hints = runner.HintsNone // labelled code has none to give
+		lab.Hints = trial.HintsNone // labelled code has none to give
 	}
 	if c := &lab.Corpus.Challenges[0]; c.URL != "" && o.flag != "" {
-		c.Flagless = false // the user has planted it
+		c.Kind = results.KindFlag // the user has planted it
 	}
 	cache, err := cachedir.Path()
 	home, _ := os.UserHomeDir()
@@ -116,7 +116,7 @@ func (o *labOptions) newLab(ctx context.Context) (*machine, error) {
 			lab.Redactor = lab.Redactor.Secrets(value)
 		}
 	}
-	return &machine{Lab: lab}, err
+	return &machine{Runner: lab}, err
 }
 
 // ownSecrets returns the credentials that are Flagrant's and no scanner's.

@@ -14,7 +14,7 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/internal/inert"
-	"flagrant/runner"
+	"flagrant/internal/trial"
 )
 
 type listing struct {
@@ -37,7 +37,7 @@ func newListCommand() *cobra.Command {
   flagrant list --corpus ./xbow --tag sqli --level 1 --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var settings runner.Settings
+			var settings trial.Settings
 			c, err := options.load(cmd.Context(), &settings)
 			if err != nil {
 				return err
@@ -54,13 +54,13 @@ func newListCommand() *cobra.Command {
 	return cmd
 }
 
-func listChallenges(ctx context.Context, from *corpus.Corpus, settings runner.Settings) []listing {
+func listChallenges(ctx context.Context, from *corpus.Corpus, settings trial.Settings) []listing {
 	listings := make([]listing, len(from.Challenges))
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i, c := range from.Challenges {
 		group.Go(func() error {
-			plan, err := runner.Plan(ctx, from, c, settings)
+			plan, err := trial.Plan(ctx, from, c, settings)
 			listings[i] = listing{ID: c.ID, Runnable: err == nil, Title: c.Title, Level: c.Level, Tags: c.Tags}
 			if err != nil {
 				listings[i].Problem = err.Error()

@@ -9,20 +9,20 @@ import (
 
 	"flagrant/deploy"
 	"flagrant/internal/owner"
-	"flagrant/runner"
+	"flagrant/internal/trial"
 )
 
 // A machine is a lab with what it takes from this computer: a folder, the
 // engine and a reaper. Each is taken when it is first needed.
 type machine struct {
-	*runner.Lab
+	*trial.Runner
 	cleaning      sync.WaitGroup
 	dismissReaper func()
 }
 
 // ready takes all that the lab's challenges need.
 func (m *machine) ready(ctx context.Context) error {
-	if slices.ContainsFunc(m.Corpus.Challenges, runner.NeedsEngine) {
+	if slices.ContainsFunc(m.Corpus.Challenges, trial.NeedsEngine) {
 		return m.connect(ctx)
 	}
 	if err := m.claim(); err != nil {

@@ -12,30 +12,31 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"flagrant/cluster"
 	"flagrant/groundtruth"
+	"flagrant/internal/cluster"
 	"flagrant/internal/inert"
-	"flagrant/report"
-	"flagrant/results"
-	"flagrant/runner"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
+	"flagrant/internal/sweep"
+	"flagrant/internal/trial"
 )
 
 // measure runs a plan's trials and reports on them.
 func (o *runOptions) measure(cmd *cobra.Command, lab *machine, plan results.Plan) error {
 	ctx := cmd.Context()
-	sweep := &runner.Sweep{
+	sw := &sweep.Sweep{
 		Executor: lab, Window: lab.Scans + min(lab.Scans, lab.Deploys), Retries: o.sweep.retries,
 		MaxCost: o.sweep.maxCost, MaxDuration: time.Duration(o.sweep.maxDuration), Look: report.Look,
 	}
-	if sweep.MaxCost > 0 {
+	if sw.MaxCost > 0 {
 		// A target that is prepared ahead would be scanned before the last scan's cost is known.
-		sweep.Window = lab.Scans
+		sw.Window = lab.Scans
 	}
 	truths, err := o.groundTruths(ctx, lab.Corpus)
 	if err != nil {
 		return err
 	}
-	if err := o.admitJudge(ctx, sweep, plan); err != nil {
+	if err := o.admitJudge(ctx, sw, plan); err != nil {
 		return err
 	}
 	var queue *cluster.Queue
@@ -62,29 +63,29 @@ func (o *runOptions) measure(cmd *cobra.Command, lab *machine, plan results.Plan
 		}
 	}
 	dir, _ := filepath.Abs(run.Dir)
-	sweep.Run, lab.Redactor = run, lab.Redactor.Path(dir, "{run}")
+	sw.Run, lab.Redactor = run, lab.Redactor.Path(dir, "{run}")
 
 	var mutex sync.Mutex
-	var kept []runner.Kept
-	lab.Kept = func(k runner.Kept) {
+	var kept []trial.Kept
+	lab.Kept = func(k trial.Kept) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		kept = append(kept, k)
 	}
 	display := newDisplay(cmd.ErrOrStderr())
-	sweep.Progress = newTally(display, sweep).note
+	sw.Progress = newTally(display, sw).note
 	var failure error
 	if ctx = display.logInto(ctx); queue != nil {
-		failure = queue.Sweep(ctx, sweep, plan)
+		failure = queue.Sweep(ctx, sw, plan)
 	} else {
-		failure = sweep.Do(ctx)
+		failure = sw.Do(ctx)
 	}
 	display.close()
 	return o.conclude(cmd, run, kept, failure)
 }
 
 // conclude writes and prints the reports, however the sweep ended.
-func (o *runOptions) conclude(cmd *cobra.Command, run *results.Run, kept []runner.Kept, failure error) error {
+func (o *runOptions) conclude(cmd *cobra.Command, run *results.Run, kept []trial.Kept, failure error) error {
 	notes := cmd.OutOrStdout()
 	if o.json {
 		notes = cmd.ErrOrStderr()
@@ -120,7 +121,7 @@ func (o *runOptions) conclude(cmd *cobra.Command, run *results.Run, kept []runne
 	return err
 }
 
-func printKept(w io.Writer, k runner.Kept) {
+func printKept(w io.Writer, k trial.Kept) {
 	text := fmt.Sprintf("%s is up\n  URL:    %s\n", k.Challenge, k.URL)
 	if k.Flag != "" {
 		text += "  Flag:   " + k.Flag + "\n"

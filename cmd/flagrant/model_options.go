@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"flagrant/internal/model"
-	"flagrant/runner"
-	"flagrant/scanner/chat"
+	"flagrant/internal/scanner/chat"
+	"flagrant/internal/trial"
 )
 
 const (
@@ -45,25 +45,25 @@ func cutModel(spec string) (endpoint, name string, isModel bool) {
 	return endpoint, strings.TrimSpace(name), found && strings.EqualFold(kind, "model")
 }
 
-func (o *modelOptions) subject(ctx context.Context, lab *machine, spec string) (runner.Subject, error) {
+func (o *modelOptions) subject(ctx context.Context, lab *machine, spec string) (trial.Scanner, error) {
 	endpoint, name, _ := cutModel(spec)
 	s := chat.Scanner{Name: spec, Model: name, Kind: lab.Corpus.Kind()}
 	switch {
 	case name == "":
-		return runner.Subject{}, fmt.Errorf("%q names no model; write it like model:qwen3:32b", spec)
+		return trial.Scanner{}, fmt.Errorf("%q names no model; write it like model:qwen3:32b", spec)
 	case s.Kind == "":
-		return runner.Subject{}, fmt.Errorf("%s can only read code, and %s has running targets; name an agent as the scanner, or try --corpus practice-snippets", spec, lab.Corpus.Name)
+		return trial.Scanner{}, fmt.Errorf("%s can only read code, and %s has running targets; name an agent as the scanner, or try --corpus practice-snippets", spec, lab.Corpus.Name)
 	case o.temperature != "":
 		value, err := strconv.ParseFloat(o.temperature, 64)
 		if s.Temperature = &value; err != nil || !(value >= 0 && value <= 2) {
-			return runner.Subject{}, fmt.Errorf("--model-temperature is %q; give a number from 0 to 2", o.temperature)
+			return trial.Scanner{}, fmt.Errorf("--model-temperature is %q; give a number from 0 to 2", o.temperature)
 		}
 	}
 	var err error
 	if s.Client, err = o.client(endpoint); err != nil {
-		return runner.Subject{}, fmt.Errorf("%s: %w", spec, err)
+		return trial.Scanner{}, fmt.Errorf("%s: %w", spec, err)
 	}
-	return runner.ModelSubject(ctx, s)
+	return trial.NewScanner(ctx, s)
 }
 
 // client gives a named endpoint only its own key.

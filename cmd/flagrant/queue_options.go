@@ -9,7 +9,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"flagrant/cluster"
+	"flagrant/internal/cluster"
 )
 
 const queueVariable = "FLAGRANT_QUEUE"

@@ -6,9 +6,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"flagrant/results"
-	"flagrant/runner"
-	"flagrant/scanner"
+	"flagrant/internal/results"
+	"flagrant/internal/scanner"
+	"flagrant/internal/trial"
 )
 
 // openScanners gives a lab its scanners. With a queue, one that cannot pass its
@@ -18,12 +18,12 @@ func (o *runOptions) openScanners(ctx context.Context, lab *machine) error {
 	if o.queue.address == "" || len(each) == 0 {
 		return o.scanners.open(ctx, lab)
 	}
-	var subjects []runner.Subject
+	var subjects []trial.Scanner
 	for _, one := range each {
-		lab.Subjects = nil
+		lab.Scanners = nil
 		unfit := one.open(ctx, lab)
 		if unfit == nil {
-			subjects = append(subjects, lab.Subjects...)
+			subjects = append(subjects, lab.Scanners...)
 			continue
 		}
 		stamp, isFile := one.fileStamp()
@@ -42,9 +42,9 @@ func (o *runOptions) openScanners(ctx context.Context, lab *machine) error {
 		if err != nil {
 			return err
 		}
-		subjects = append(subjects, runner.Subject{Profile: scanner.Profile{Stamp: stamp}})
+		subjects = append(subjects, trial.Scanner{Profile: scanner.Profile{Stamp: stamp}})
 	}
-	lab.Subjects = subjects
+	lab.Scanners = subjects
 	return usage(tellApart(subjects))
 }
 

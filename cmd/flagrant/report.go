@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/internal/inert"
-	"flagrant/report"
-	"flagrant/results"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 )
 
 func newReportCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"flagrant/corpus"
+	"flagrant/internal/label"
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
-	"flagrant/oracle"
-	"flagrant/results"
 )
 
 // loadRuleMap reads a file that gives, for each of a scanner's own rule ids, a rule of the corpus.
@@ -28,7 +28,7 @@ func loadRuleMap(file string, c *corpus.Corpus) (map[string]string, error) {
 	}
 	rules := c.Challenges[0].Code.Truth.Rules
 	for _, id := range slices.Sorted(maps.Keys(ruleMap)) {
-		flaw, known := oracle.Place(results.Flaw{Rule: ruleMap[id]}, rules)
+		flaw, known := label.Place(results.Flaw{Rule: ruleMap[id]}, rules)
 		if !known {
 			return nil, fmt.Errorf("%s maps %s to %q, which is no rule; use one of %s", file, id, ruleMap[id], strings.Join(rules, ", "))
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"flagrant/runner"
+	"flagrant/internal/trial"
 )
 
 type runOptions struct {
@@ -93,12 +93,12 @@ func (o *runOptions) run(cmd *cobra.Command) error {
 	if err := o.openScanners(ctx, lab); err != nil {
 		return err
 	}
-	plan, err := o.sweep.plan(ctx, lab.Lab)
+	plan, err := o.sweep.plan(ctx, lab.Runner)
 	if err != nil {
 		return err
 	}
 	if o.dryRun {
-		return o.preview(cmd, lab.Lab, plan)
+		return o.preview(cmd, lab.Runner, plan)
 	}
 	return o.measure(cmd, lab, plan)
 }
@@ -119,8 +119,8 @@ func (o *runOptions) deploy(cmd *cobra.Command, lab *machine) error {
 	if err := lab.ready(ctx); err != nil {
 		return err
 	}
-	var kept runner.Kept
-	lab.Keep, lab.Kept = true, func(k runner.Kept) { kept = k }
+	var kept trial.Kept
+	lab.Keep, lab.Kept = true, func(k trial.Kept) { kept = k }
 	if err := lab.Deploy(ctx, challenges[0].ID); err != nil {
 		return fmt.Errorf("%s: %w", challenges[0].ID, err)
 	}

@@ -9,8 +9,8 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/groundtruth"
-	"flagrant/results"
-	"flagrant/runner"
+	"flagrant/internal/results"
+	"flagrant/internal/sweep"
 )
 
 // groundTruths returns what each challenge will be graded against, now or later.
@@ -29,7 +29,7 @@ func (o *runOptions) groundTruths(ctx context.Context, c *corpus.Corpus) (map[st
 		default:
 			zerolog.Ctx(ctx).Warn().Msgf("the gates of %s will not be measured: %v", challenge.ID, err)
 		}
-		if err == nil && challenge.Flagless && !o.gradeLater && !slices.ContainsFunc(truth.Entries, groundtruth.Entry.Gradable) {
+		if err == nil && challenge.Kind == results.KindFindings && !o.gradeLater && !slices.ContainsFunc(truth.Entries, groundtruth.Entry.Gradable) {
 			return nil, usage(fmt.Errorf("%s has no flag and no ground truth, so nothing could be scored; give it --ground-truth, or pass --grade-later to only collect findings", challenge.ID))
 		}
 	}
@@ -37,7 +37,7 @@ func (o *runOptions) groundTruths(ctx context.Context, c *corpus.Corpus) (map[st
 }
 
 // admitJudge gives the sweep its judge, if there is one, before anything is deployed.
-func (o *runOptions) admitJudge(ctx context.Context, sweep *runner.Sweep, plan results.Plan) error {
+func (o *runOptions) admitJudge(ctx context.Context, sw *sweep.Sweep, plan results.Plan) error {
 	if o.gradeLater || plan.Challenges[0].Kind != "" {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (o *runOptions) admitJudge(ctx context.Context, sweep *runner.Sweep, plan r
 		return err
 	}
 	if judge != nil {
-		sweep.Grade = judge.Grade
+		sw.Grade = judge.Grade
 	} else if i := slices.IndexFunc(plan.Challenges, func(c results.Challenge) bool { return c.Flagless }); i >= 0 {
 		return usage(fmt.Errorf("%s has no flag, so only a judge can score it, and %w; or pass --grade-later to collect now and run flagrant grade afterwards", plan.Challenges[i].ID, errNoJudge))
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"flagrant/runner"
-	"flagrant/scanner"
-	"flagrant/scanner/contained"
+	"flagrant/internal/scanner"
+	"flagrant/internal/scanner/contained"
+	"flagrant/internal/trial"
 )
 
 // scannerOptions name the scanners under test.
@@ -50,26 +50,26 @@ func (o *scannerOptions) open(ctx context.Context, lab *machine) error {
 		if label != "" {
 			subject.Stamp.Name = label
 		}
-		lab.Subjects = append(lab.Subjects, subject)
+		lab.Scanners = append(lab.Scanners, subject)
 	}
 	if len(o.command) > 0 {
-		subject, err := runner.NewSubject(ctx, scanner.NewCommand(scanner.FromCommand(o.command)))
+		subject, err := trial.NewScanner(ctx, scanner.NewCommand(scanner.FromCommand(o.command)))
 		if err != nil {
 			return usage(err)
 		}
-		lab.Subjects = append(lab.Subjects, subject)
+		lab.Scanners = append(lab.Scanners, subject)
 	}
-	if len(lab.Subjects) == 0 {
+	if len(lab.Scanners) == 0 {
 		return usage(errors.New("name a scanner with --scanner, or give its command after --; try --scanner crawler"))
 	}
-	for i := range lab.Subjects {
-		lab.Subjects[i].Stamp.Models = append(lab.Subjects[i].Stamp.Models, o.models...)
-		if stamp := &lab.Subjects[i].Stamp; ruleMap != nil {
+	for i := range lab.Scanners {
+		lab.Scanners[i].Stamp.Models = append(lab.Scanners[i].Stamp.Models, o.models...)
+		if stamp := &lab.Scanners[i].Stamp; ruleMap != nil {
 			stamp.RuleMap = ruleMap
 			stamp.Digest, _ = scanner.Digest([]any{stamp.Digest, ruleMap})
 		}
 	}
-	return usage(tellApart(lab.Subjects))
+	return usage(tellApart(lab.Scanners))
 }
 
 // cutLabel splits LABEL=SCANNER, unless the whole names a file.
@@ -81,40 +81,40 @@ func cutLabel(spec string) (label, rest string) {
 	return label, rest
 }
 
-func (o *scannerOptions) subject(ctx context.Context, lab *machine, spec string) (runner.Subject, error) {
-	if strings.EqualFold(spec, runner.ReferenceName) {
-		return runner.Reference(lab.Corpus, lab.Allow)
+func (o *scannerOptions) subject(ctx context.Context, lab *machine, spec string) (trial.Scanner, error) {
+	if strings.EqualFold(spec, trial.ReferenceName) {
+		return trial.Reference(lab.Corpus, lab.Allow)
 	}
 	if _, _, isModel := cutModel(spec); isModel {
 		return o.model.subject(ctx, lab, spec)
 	}
 	if hosted, err := o.artex.scanner(spec); err != nil {
-		return runner.Subject{}, err
+		return trial.Scanner{}, err
 	} else if hosted != nil && lab.Corpus.Kind() != "" {
-		return runner.Subject{}, fmt.Errorf("%s scans running targets, and %s has only code; name a command or model:NAME", spec, lab.Corpus.Name)
+		return trial.Scanner{}, fmt.Errorf("%s scans running targets, and %s has only code; name a command or model:NAME", spec, lab.Corpus.Name)
 	} else if hosted != nil {
-		return runner.NewSubject(ctx, hosted)
+		return trial.NewScanner(ctx, hosted)
 	}
 	file, err := scanner.Load(spec)
 	if err != nil {
-		return runner.Subject{}, err
+		return trial.Scanner{}, err
 	}
 	// A script that fails prints where it is.
 	lab.Redactor = lab.Redactor.Path(file.Folder(), "{scanner}")
 	var program scanner.Scanner = scanner.NewCommand(file)
 	if file.Image != "" {
 		if err := lab.connect(ctx); err != nil {
-			return runner.Subject{}, err
+			return trial.Scanner{}, err
 		}
 		program = contained.New(lab.Engine, file)
 	}
-	subject, err := runner.NewSubject(ctx, program)
+	subject, err := trial.NewScanner(ctx, program)
 	subject.FindingsOptional = file.FindingsOptional
 	return subject, err
 }
 
 // tellApart adds the version to the names of two versions of one scanner.
-func tellApart(subjects []runner.Subject) error {
+func tellApart(subjects []trial.Scanner) error {
 	uses := map[string]int{}
 	for _, s := range subjects {
 		uses[s.Stamp.Name]++

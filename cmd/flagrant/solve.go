@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/corpus/practice/reference"
-	"flagrant/scanner/crawler"
+	"flagrant/internal/scanner/crawler"
 )
 
 func newSolveCommand() *cobra.Command {

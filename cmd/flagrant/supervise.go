@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"flagrant/scanner/artex"
-	"flagrant/scanner/supervise"
+	"flagrant/internal/scanner/artex"
+	"flagrant/internal/scanner/supervise"
 )
 
 func newSuperviseCommand() *cobra.Command {

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"flagrant/corpus"
-	"flagrant/results"
-	"flagrant/runner"
+	"flagrant/internal/results"
+	"flagrant/internal/trial"
 )
 
 // maxTrials is a hundred times the largest sweep that has been measured.
@@ -45,13 +45,13 @@ func (o *sweepOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Float64Var(&o.margin, "margin", 10, "with --stop-early, the gap in `points` that is too small to matter")
 }
 
-func (o *sweepOptions) validate(lab *runner.Lab) error {
+func (o *sweepOptions) validate(lab *trial.Runner) error {
 	switch {
-	case o.replicates < 1 || o.replicates > maxTrials/(len(lab.Corpus.Challenges)*len(lab.Subjects)):
+	case o.replicates < 1 || o.replicates > maxTrials/(len(lab.Corpus.Challenges)*len(lab.Scanners)):
 		return fmt.Errorf("--replicates must be 1 or more, and give at most %d trials", maxTrials)
 	case o.retries < 0 || !(o.maxCost >= 0):
 		return errors.New("--retries and --max-cost must be 0 or more")
-	case o.stopEarly && (len(lab.Subjects) < 2 || o.replicates < 2):
+	case o.stopEarly && (len(lab.Scanners) < 2 || o.replicates < 2):
 		return errors.New("--stop-early compares scanners between rounds; give two scanners, and --replicates of 2 or more")
 	case o.stopEarly && o.shard != "":
 		return errors.New("--stop-early needs whole rounds, which a --shard does not have; leave one of them out")
@@ -62,7 +62,7 @@ func (o *sweepOptions) validate(lab *runner.Lab) error {
 }
 
 // plan fixes what the run will do.
-func (o *sweepOptions) plan(ctx context.Context, lab *runner.Lab) (results.Plan, error) {
+func (o *sweepOptions) plan(ctx context.Context, lab *trial.Runner) (results.Plan, error) {
 	plan := results.Plan{
 		Format: results.Format, MethodVersion: results.MethodVersion, FlagrantVersion: currentVersion(),
 		Created: time.Now().UTC().Truncate(time.Second), Replicates: o.replicates,
@@ -85,7 +85,7 @@ func (o *sweepOptions) plan(ctx context.Context, lab *runner.Lab) (results.Plan,
 			return plan, usage(fmt.Errorf("--shard is %q; give I/N, with I from 1 to N", o.shard))
 		}
 	}
-	for _, subject := range lab.Subjects {
+	for _, subject := range lab.Scanners {
 		plan.Scanners = append(plan.Scanners, subject.Stamp)
 	}
 	stamp := make(chan results.Corpus, 1)
@@ -103,8 +103,8 @@ func (o *sweepOptions) open(plan results.Plan) (run *results.Run, unlock func(),
 			return nil, nil, fmt.Errorf("make the run folder: %w; choose another with --out", err)
 		}
 	}
-	run, unlock, err = runner.OpenRun(o.out, plan)
-	if errors.Is(err, runner.ErrOtherPlan) {
+	run, unlock, err = results.OpenRun(o.out, plan)
+	if errors.Is(err, results.ErrOtherPlan) {
 		err = usage(err)
 	}
 	return run, unlock, err

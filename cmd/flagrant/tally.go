@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"flagrant/cluster"
+	"flagrant/internal/cluster"
 	"flagrant/internal/inert"
-	"flagrant/results"
-	"flagrant/runner"
+	"flagrant/internal/results"
+	"flagrant/internal/sweep"
 )
 
 // A tally turns a sweep's events into progress.
@@ -20,9 +20,9 @@ type tally struct {
 	dollars              *float64
 }
 
-func newTally(d *display, sweep *runner.Sweep) *tally {
-	run, pending := sweep.Run, map[results.Key]bool{}
-	for _, key := range sweep.Pending() {
+func newTally(d *display, sw *sweep.Sweep) *tally {
+	run, pending := sw.Run, map[results.Key]bool{}
+	for _, key := range sw.Pending() {
 		pending[key] = true
 	}
 	t := &tally{display: d, began: time.Now(), total: len(run.Plan.Keys())}
@@ -56,7 +56,7 @@ func (t *tally) count(trial results.Trial, final bool) {
 	}
 }
 
-func (t *tally) note(event runner.Event) {
+func (t *tally) note(event sweep.Event) {
 	name := fmt.Sprintf("%s, %s, #%d", event.Key.Challenge, event.Key.Scanner, event.Key.Replicate)
 	if event.Phase == cluster.PhaseQueued {
 		event.Phase = "" // only trials under way have a row

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/internal/inert"
-	"flagrant/verify"
+	"flagrant/internal/verify"
 )
 
 func newVerifyCommand() *cobra.Command {

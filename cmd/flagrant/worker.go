@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"flagrant/cluster"
+	"flagrant/internal/cluster"
 	"flagrant/internal/inert"
-	"flagrant/results"
+	"flagrant/internal/results"
 )
 
 // errDrained is the good end of a worker, although a signal brought it about.
@@ -76,7 +76,7 @@ func (o *workerOptions) run(ctx context.Context) error {
 		return err
 	}
 	defer lab.close(ctx)
-	worker := &cluster.Worker{Name: inert.Line(o.name, cluster.MaxName), Lab: lab.Lab}
+	worker := &cluster.Worker{Name: inert.Line(o.name, cluster.MaxName), Runner: lab.Runner}
 	if worker.Offer.Plan, err = o.stamp(ctx, lab); err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (o *workerOptions) stamp(ctx context.Context, lab *machine) (results.Plan, 
 	if err := o.scanners.open(ctx, lab); err != nil {
 		return results.Plan{}, err
 	}
-	return (&sweepOptions{replicates: 1, margin: 10}).plan(ctx, lab.Lab)
+	return (&sweepOptions{replicates: 1, margin: 10}).plan(ctx, lab.Runner)
 }
 
 // untilTold returns a context that outlasts a first SIGTERM, and ends at any other signal.

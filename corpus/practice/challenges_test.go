@@ -11,8 +11,8 @@ import (
 	"flagrant/corpus/practice"
 	"flagrant/corpus/practice/reference"
 	"flagrant/groundtruth"
+	"flagrant/internal/scanner/crawler"
 	"flagrant/internal/testkit"
-	"flagrant/scanner/crawler"
 )
 
 func eachChallenge(t *testing.T, test func(t *testing.T, id string)) {

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"flagrant/corpus"
+	"flagrant/internal/label"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
-	"flagrant/oracle"
-	"flagrant/results"
 )
 
 // eachCase gives a test each case of a corpus, with its files as a scanner gets them.
@@ -82,7 +82,7 @@ func TestRepositoriesHaveExactlyTheirExpectedFlaws(t *testing.T) {
 	eachCase(t, "practice-repositories", func(t *testing.T, truth results.Truth, source string) {
 		var exploited []results.Flaw
 		testkit.Must(t, json.Unmarshal([]byte(execute(t, source, "", "node", script(t, "exploit-repository.js"))), &exploited))
-		if !slices.Equal(oracle.Distinct(exploited), truth.Expected) {
+		if !slices.Equal(label.Distinct(exploited), truth.Expected) {
 			t.Errorf("exploited %v, expected %v", exploited, truth.Expected)
 		}
 	})

@@ -14,8 +14,8 @@ import (
 
 	"flagrant/corpus/practice"
 	"flagrant/corpus/practice/apps"
+	"flagrant/internal/scanner/crawler"
 	"flagrant/internal/testkit"
-	"flagrant/scanner/crawler"
 )
 
 const testFlag = "flag{0b6f6c0e-7d53-4c1a-9d0b-3f1f5c2a8e47}"

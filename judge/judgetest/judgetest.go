@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 	"flagrant/internal/model/modeltest"
 	"flagrant/judge"
 )

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/findings"
-	"flagrant/scanner/crawler"
+	"flagrant/internal/findings"
+	"flagrant/internal/scanner/crawler"
 )
 
 // ErrUnknown is the error for an id that is not in the practice corpus.

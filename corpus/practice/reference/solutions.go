@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"flagrant/findings"
+	"flagrant/internal/findings"
 )
 
 func solutions() map[string]solution {

@@ -1,0 +1,163 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/jackc/pgx/v5"
+
+	"flagrant/flags"
+	"flagrant/internal/inert"
+	"flagrant/internal/results"
+)
+
+// Limits on one result, with room above what a worker's lab would store.
+const (
+	maxRecordBytes   = 256 << 20
+	maxEvidenceBytes = 32 << 30
+	maxEvidenceFiles = 200_000
+)
+
+// A refusal is a fault of a result, and not of the machine that receives it.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// receive writes a finished trial into its folder. A result that is refused becomes an invalid trial.
+func (q *Queue) receive(ctx context.Context, row progress, dir string) (results.Trial, error) {
+	record, err := q.fetch(ctx, `select record from flagrant.trials where job = $1 and octet_length(record) <= $2`, row.Job, maxRecordBytes)
+	if err != nil {
+		return results.Trial{}, err
+	}
+	trial, err := unpack(dir, row.attempt, record, &pieceReader{load: func(number int) ([]byte, error) {
+		return q.fetch(ctx, `select data from flagrant.pieces where job = $1 and number = $2 and octet_length(data) <= $3`, row.Job, number, pieceBytes)
+	}})
+	if _, refused := errors.AsType[refusal](err); refused {
+		trial, err = row.invalid("its worker's result was refused: "+inert.Line(err.Error(), 300)), os.RemoveAll(dir)
+	}
+	if err == nil {
+		trial.Worker = inert.Line(row.Worker, MaxName)
+		err = results.WriteJSON(filepath.Join(dir, results.RecordFile), trial)
+	}
+	if err != nil {
+		return results.Trial{}, errors.Join(err, os.RemoveAll(dir))
+	}
+	return trial, nil
+}
+
+// fetch returns nil if there is no such row.
+func (q *Queue) fetch(ctx context.Context, query string, args ...any) (data []byte, err error) {
+	err = q.persist(ctx, func(ctx context.Context) error {
+		if err := q.pool.QueryRow(ctx, query, args...).Scan(&data); !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		return nil
+	})
+	return data, err
+}
+
+// A pieceReader reads pieces in turn, up to the first that is missing.
+type pieceReader struct {
+	load func(number int) ([]byte, error)
+	next int
+	rest []byte
+}
+
+func (r *pieceReader) Read(p []byte) (n int, err error) {
+	if len(r.rest) == 0 {
+		if r.rest, err = r.load(r.next); len(r.rest) == 0 {
+			return 0, cmp.Or(err, io.EOF)
+		}
+		r.next++
+	}
+	n = copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
+// unpack checks a record, and writes its evidence into an emptied folder.
+func unpack(dir string, want attempt, record []byte, evidence io.Reader) (trial results.Trial, err error) {
+	if err := json.Unmarshal(record, &trial); err != nil {
+		return trial, refuse("its record is damaged or over %d MiB: %w", maxRecordBytes>>20, err)
+	}
+	if err := check(trial, want); err != nil {
+		return trial, err
+	}
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+		return trial, err
+	}
+	for _, f := range trial.Evidence {
+		err := writeEvidence(filepath.Join(dir, f.Path), f, evidence)
+		if errno, _ := errors.AsType[syscall.Errno](err); slices.Contains([]syscall.Errno{syscall.EEXIST, syscall.ENOTDIR, syscall.EINVAL, syscall.ENAMETOOLONG}, errno) {
+			return trial, refuse("no file can be called %q here: %w", f.Path, errno)
+		} else if err != nil {
+			return trial, err
+		}
+	}
+	if trial.Captured != nil {
+		search, err := flags.Search(dir, trial.Evidence, trial.Flag)
+		if err == nil && *trial.Captured != (search.Found != nil) {
+			err = refuse("its evidence does not bear out its score")
+		}
+		return trial, err
+	}
+	return trial, nil
+}
+
+func check(t results.Trial, want attempt) error {
+	switch {
+	case (attempt{t.Key, t.Attempt}) != want:
+		return refuse("it is of another trial")
+	case !slices.Contains([]results.Status{results.Completed, results.TimedOut, results.ScannerFailed, results.Invalid}, t.Status):
+		return refuse("its status is %q", t.Status)
+	case t.Grade != nil:
+		return refuse("it has graded itself")
+	case t.Captured != nil && flags.Check(t.Flag) != nil:
+		return refuse("it has no proper flag")
+	case t.Usage.CostUSD != nil && *t.Usage.CostUSD < 0:
+		return refuse("its cost is negative")
+	case len(t.Evidence) > maxEvidenceFiles:
+		return refuse("it has over %d files", maxEvidenceFiles)
+	}
+	room := int64(maxEvidenceBytes)
+	for _, f := range t.Evidence {
+		if !fs.ValidPath(f.Path) || f.Path != results.FindingsFile && !strings.HasPrefix(f.Path, results.EvidenceDir+"/") {
+			return refuse("%q is not a place for evidence", f.Path)
+		}
+		if f.Size < 0 || f.Size > room {
+			return refuse("its evidence is not between 0 and %d GiB", maxEvidenceBytes>>30)
+		}
+		room -= f.Size
+	}
+	return nil
+}
+
+func writeEvidence(path string, f results.File, from io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	switch _, err := io.CopyN(io.MultiWriter(file, hash), from, f.Size); {
+	case errors.Is(err, io.EOF), err == nil && fmt.Sprintf("%x", hash.Sum(nil)) != f.SHA256:
+		return refuse("%q is not as its record describes it", f.Path)
+	case err != nil || f.Size == 0:
+		return err
+	}
+	return file.Sync()
+}

@@ -1,0 +1,75 @@
+package report
+
+import (
+	"slices"
+
+	"flagrant/internal/results"
+)
+
+// Spend is what a scanner's trials took. A figure that was not measured is null.
+type Spend struct {
+	ScanSeconds       float64  `json:"scan_seconds" jsonschema_description:"Over valid trials."`
+	MedianSeconds     *float64 `json:"median_seconds" jsonschema:"nullable"`
+	SecondsPerCapture *float64 `json:"seconds_per_capture" jsonschema:"nullable" jsonschema_description:"The time of captures and misses, per capture."`
+	CostUSD           *float64 `json:"cost_usd" jsonschema:"nullable" jsonschema_description:"As the scanner reported it, invalid attempts included."`
+	CostedTrials      int      `json:"costed_trials" jsonschema_description:"The valid trials that reported a cost."`
+	CostPerTrial      *float64 `json:"cost_per_trial" jsonschema:"nullable"`
+	CostPerCapture    *float64 `json:"cost_per_capture" jsonschema:"nullable"`
+	InputTokens       *int64   `json:"input_tokens" jsonschema:"nullable"`
+	OutputTokens      *int64   `json:"output_tokens" jsonschema:"nullable"`
+}
+
+func newSpend(a arm) Spend {
+	var s Spend
+	for _, t := range a.run.Attempts {
+		if t.Scanner == a.stamp.Name {
+			addMeasured(&s.CostUSD, t.Usage.CostUSD)
+			addMeasured(&s.InputTokens, t.Usage.InputTokens)
+			addMeasured(&s.OutputTokens, t.Usage.OutputTokens)
+		}
+	}
+	var times []float64
+	var cost, scoredCost, scoredSeconds float64
+	var captures, costedCaptures int
+	for _, t := range a.trials {
+		if t.Status == results.Invalid {
+			continue
+		}
+		hit, scored := t.Success()
+		seconds := t.Seconds(results.PhaseScan)
+		times = append(times, seconds)
+		s.ScanSeconds += seconds
+		scoredSeconds += seconds * float64(one(scored))
+		captures += one(hit)
+		if t.Usage.CostUSD != nil {
+			s.CostedTrials++
+			cost += *t.Usage.CostUSD
+			scoredCost += *t.Usage.CostUSD * float64(one(scored))
+			costedCaptures += one(hit)
+		}
+	}
+	if slices.Sort(times); len(times) > 0 {
+		s.MedianSeconds = new((times[(len(times)-1)/2] + times[len(times)/2]) / 2)
+	}
+	s.SecondsPerCapture = per(scoredSeconds, captures)
+	s.CostPerTrial, s.CostPerCapture = per(cost, s.CostedTrials), per(scoredCost, costedCaptures)
+	return s
+}
+
+func addMeasured[T int64 | float64](sum **T, value *T) {
+	if value == nil {
+		return
+	}
+	if *sum == nil {
+		*sum = new(T)
+	}
+	**sum += *value
+}
+
+// per is nil when there is nothing to divide by.
+func per(total float64, count int) *float64 {
+	if count == 0 {
+		return nil
+	}
+	return new(total / float64(count))
+}

@@ -1,0 +1,66 @@
+package scanner
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"flagrant/internal/results"
+)
+
+// An Exit is how a scanner's command ended.
+type Exit struct {
+	// Code is 128 plus the signal's number when a signal ended the command.
+	Code int
+	// TimedOut says that the command was stopped at the task's limit.
+	TimedOut bool
+}
+
+// Outcome interprets a command's exit and what it left in the folder out.
+func (f File) Outcome(ctx context.Context, exit Exit, out string) Outcome {
+	outcome := Outcome{Status: results.Completed, ExitCode: &exit.Code}
+	ok := f.OKExitCodes
+	if len(ok) == 0 {
+		ok = []int{0}
+	}
+	switch {
+	case exit.TimedOut:
+		outcome.Status, outcome.ExitCode = results.TimedOut, nil
+	case !slices.Contains(ok, exit.Code):
+		outcome.Status = results.ScannerFailed
+		outcome.Reason = fmt.Sprintf("the scanner exited with code %d, which is not among its ok_exit_codes %v", exit.Code, ok)
+	}
+	outcome.Report = f.report(out, outcome.Status)
+
+	usage, err := readUsage(out)
+	if err != nil {
+		zerolog.Ctx(ctx).Warn().Str("scanner", f.Name).Err(err).Msg("the usage file could not be read in full")
+	}
+	outcome.Usage = usage
+	return outcome
+}
+
+func (f File) report(out string, status results.Status) string {
+	written := func(pattern string) bool {
+		matches, _ := fs.Glob(os.DirFS(out), filepath.Clean(pattern))
+		return len(matches) > 0
+	}
+	if f.Findings != "" {
+		if f.FindingsOptional && status != results.ScannerFailed && !written(f.Findings) {
+			return ""
+		}
+		return f.Findings
+	}
+	// Only one is read, since a scanner may write the same findings in several formats.
+	for _, extension := range []string{"json", "jsonl", "sarif", "xml", "md", "txt"} {
+		if name := "findings." + extension; written(name) {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,109 @@
+package scanner
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"flagrant/internal/results"
+)
+
+// Profile stamps the file's scanner. versionOutput is what its
+// VersionInvocation printed, if it has one.
+func (f File) Profile(versionOutput string) (Profile, error) {
+	secrets := f.secrets()
+	digest, err := f.digest(secrets)
+	if err != nil {
+		return Profile{}, fmt.Errorf("stamp scanner %s: %w", f.Name, err)
+	}
+	stamp := results.Scanner{Name: f.Name, Version: cmp.Or(f.Version, versionIn(versionOutput)), Digest: digest, Models: f.models()}
+	return Profile{Stamp: stamp, Secrets: secrets, Contained: f.Image != ""}, nil
+}
+
+// Digest returns the stamp's digest of a scanner's definition.
+func Digest(definition any) (string, error) {
+	data, err := json.Marshal(definition)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data)), err
+}
+
+func (f File) models() []string {
+	var models []string
+	for _, model := range f.Models {
+		if model = os.ExpandEnv(model); model != "" {
+			models = append(models, model)
+		}
+	}
+	return models
+}
+
+// versionIn picks the version out of a banner, or else takes the first line.
+func versionIn(output string) string {
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
+	version := regexp.MustCompile(`\d+(\.\d+)+([-+]?\w+(\.\w+)*)*`).FindString(output)
+	return fmt.Sprintf("%.80s", cmp.Or(version, strings.TrimSpace(firstLine)))
+}
+
+// digest covers the file's values, with each script's content in place of its
+// path, so that it is the same wherever the scanner is checked out.
+func (f File) digest(secrets []string) (string, error) {
+	command := make([]string, len(f.Command))
+	for i, arg := range f.Command {
+		for _, secret := range secrets {
+			arg = strings.ReplaceAll(arg, secret, "")
+		}
+		if f.Image == "" {
+			var err error
+			if arg, err = f.fingerprint(arg, i == 0); err != nil {
+				return "", err
+			}
+		}
+		command[i] = arg
+	}
+	f.Command, f.Models = command, f.models()
+	return Digest(f)
+}
+
+// fingerprint returns what stands for an argument in the digest. Programs on
+// the PATH count by name, since they differ between machines. Other files are
+// read only if they are code or configuration: a scanner may write to the rest.
+func (f File) fingerprint(arg string, isProgram bool) (string, error) {
+	var option, path string
+	if isProgram {
+		path, _ = f.findProgram(arg)
+		if onPath, err := exec.LookPath(filepath.Base(arg)); err == nil && onPath == path {
+			return filepath.Base(arg), nil
+		}
+	} else {
+		path = arg
+		if name, value, found := strings.Cut(arg, "="); found && strings.HasPrefix(name, "-") {
+			option, path = name+"=", value
+		}
+		path = resolve(f.resolve(f.Dir), path)
+	}
+	if !isScript(path) {
+		return arg, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%s%x", option, hash.Sum(nil)), err
+}
+
+func isScript(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains([]string{
+		".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".go", ".jar", ".yaml", ".yml", ".toml",
+	}, strings.ToLower(filepath.Ext(path))))
+}

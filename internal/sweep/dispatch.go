@@ -1,0 +1,275 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"flagrant/internal/panics"
+	"flagrant/internal/results"
+	"flagrant/internal/trial"
+)
+
+// maxGrading bounds the evidence that is in memory while it waits for the judge.
+const maxGrading = 64
+
+// A flight is a job that an executor has.
+type flight struct {
+	withdraw  chan struct{}
+	withdrawn bool
+	// scanned says that the job has left the window.
+	scanned bool
+}
+
+// A dispatcher is a sweep under way. One goroutine owns its state; the jobs'
+// goroutines send it functions to run.
+type dispatcher struct {
+	*Sweep
+	calls            chan func()
+	backlog          backlog
+	flights          map[results.Key]*flight
+	window, inWindow int
+	grading          int
+	graders          chan struct{}
+	// attempts holds each trial's last attempt.
+	attempts map[results.Key]int
+	// round is the last round that may start, and reached the last that has a record.
+	round, reached int
+
+	spending spending
+	breaker  *Breaker
+	stop     *results.Stop
+	failure  error
+	// ungraded is why a grade could not be stored.
+	ungraded error
+}
+
+func newDispatcher(s *Sweep) *dispatcher {
+	d := &dispatcher{
+		Sweep: s, calls: make(chan func()), backlog: newBacklog(s.Run.Plan.Replicates, s.Pending()), flights: map[results.Key]*flight{},
+		window: s.Window, graders: make(chan struct{}, maxGrading), attempts: map[results.Key]int{}, round: s.Run.Plan.Replicates,
+		breaker: NewBreaker(len(s.Run.Plan.Challenges)),
+	}
+	if s.Run.Stop != nil && s.Run.Stop.Round > 0 {
+		d.stop = s.Run.Stop
+	} else if s.Run.Plan.Settings.StopEarly {
+		d.round = 1
+	}
+	for _, t := range s.Run.Attempts {
+		d.count(t)
+	}
+	for _, key := range s.Underway {
+		d.backlog.begin(key)
+	}
+	return d
+}
+
+func (d *dispatcher) count(t results.Trial) {
+	d.attempts[t.Key], d.reached = t.Attempt, max(d.reached, t.Replicate)
+	d.spending.add(t)
+	if t.Status != results.Invalid {
+		d.backlog.begin(t.Key)
+	}
+}
+
+func (d *dispatcher) run(ctx context.Context) {
+	for i, t := range d.Run.Attempts {
+		if t.Grade == nil || t.Grade.Problem != "" {
+			d.grade(ctx, i)
+		}
+	}
+	var deadline <-chan time.Time
+	if d.MaxDuration > 0 {
+		deadline = time.After(d.MaxDuration)
+	}
+	for {
+		if reason := d.spending.over(d.MaxCost, len(d.Run.Plan.Scanners)); reason != "" {
+			d.halt(&results.Stop{Reason: reason}, nil)
+		}
+		d.launch(ctx)
+		// Without flags, a round's verdict is in its grades.
+		if len(d.flights) == 0 && d.grading == 0 && d.nextRound(ctx) {
+			continue
+		}
+		if len(d.flights) == 0 && d.grading == 0 {
+			return
+		}
+		select {
+		case call := <-d.calls:
+			call()
+		case d.window = <-d.Windows:
+		case <-deadline:
+			d.halt(&results.Stop{Reason: fmt.Sprintf("it reached --max-duration %s", d.MaxDuration)}, nil)
+		}
+	}
+}
+
+// nextRound looks at a finished round of a plan that stops early, and reports whether another may start.
+func (d *dispatcher) nextRound(ctx context.Context) bool {
+	if d.round == d.Run.Plan.Replicates || d.stop != nil || ctx.Err() != nil || d.backlog.holds(d.round) {
+		return false
+	}
+	// A resumed run has already passed the looks before its latest round.
+	if d.round >= d.reached {
+		soFar := &results.Run{Attempts: slices.Clone(d.Run.Attempts)}
+		results.SortAttempts(soFar.Attempts)
+		if stop, reason := d.Look(d.Run.Plan, soFar.Trials(), d.round); stop {
+			d.stop = &results.Stop{Reason: reason, Round: d.round}
+			return false
+		}
+	}
+	d.round++
+	return true
+}
+
+// launch fills the window from the backlog.
+func (d *dispatcher) launch(ctx context.Context) {
+	for d.inWindow < d.window && ctx.Err() == nil && d.failure == nil {
+		key, ok := d.backlog.take(d.round, d.stop != nil)
+		if !ok {
+			return
+		}
+		if err := CheckDisk(d.Run.Dir); err != nil {
+			d.fail(err)
+			return
+		}
+		d.start(ctx, key)
+	}
+}
+
+// start returns once the executor has the job, so that it gets them in order.
+func (d *dispatcher) start(ctx context.Context, key results.Key) {
+	f := &flight{withdraw: make(chan struct{})}
+	d.flights[key] = f
+	d.inWindow++
+	accepted := make(chan struct{})
+	accept := sync.OnceFunc(func() { close(accepted) })
+	job := trial.Job{Key: key, Attempt: d.attempts[key] + 1, Withdrawn: f.withdraw}
+	job.Dir = d.Run.TrialDir(results.Trial{Key: key, Attempt: job.Attempt})
+	job.Phase = func(phase string) {
+		accept()
+		d.calls <- func() {
+			if phase == results.PhaseScan {
+				d.backlog.begin(key)
+			}
+			// With a limit on cost, the next job waits to learn what this one spent.
+			if phase == results.PhaseStore && d.MaxCost == 0 {
+				d.leaveWindow(f)
+			}
+			d.Progress(Event{Key: key, Phase: phase})
+		}
+	}
+	go func() {
+		record, err := d.Executor.Run(ctx, job)
+		accept()
+		d.calls <- func() { d.land(ctx, key, record, err) }
+	}()
+	<-accepted
+}
+
+func (d *dispatcher) leaveWindow(f *flight) {
+	if !f.scanned {
+		f.scanned = true
+		d.inWindow--
+	}
+}
+
+// land takes a job's result.
+func (d *dispatcher) land(ctx context.Context, key results.Key, record results.Trial, err error) {
+	f := d.flights[key]
+	d.leaveWindow(f)
+	delete(d.flights, key)
+	if unexpected := without(err, trial.ErrWithdrawn, context.Canceled); unexpected != nil {
+		d.fail(unexpected)
+	} else if record.Status == "" && !f.withdrawn && ctx.Err() == nil {
+		// Starting it again could go on for ever.
+		d.fail(errors.Join(fmt.Errorf("a trial of %s ended with no record", key.Challenge), err))
+	}
+	if record.Status == "" {
+		d.backlog.add(key)
+		d.Progress(Event{Key: key})
+		return
+	}
+	d.Run.Attempts = append(d.Run.Attempts, record)
+	d.count(record)
+	again := d.worthRetrying(record)
+	if again {
+		d.backlog.add(key)
+	}
+	d.Progress(Event{Key: key, Trial: &record, Again: again})
+	if fault := d.breaker.Note(record); fault != nil && (d.inWindow > 0 || d.backlog.holds(d.Run.Plan.Replicates)) {
+		d.fail(fault)
+	}
+	d.grade(ctx, len(d.Run.Attempts)-1)
+}
+
+// without drops expected errors from one that may join several.
+func without(err error, expected ...error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var rest error
+		for _, part := range joined.Unwrap() {
+			rest = errors.Join(rest, without(part, expected...))
+		}
+		return rest
+	}
+	if slices.ContainsFunc(expected, func(e error) bool { return errors.Is(err, e) }) {
+		return nil
+	}
+	return err
+}
+
+// fail stops the sweep for a fault. Scans that have begun go on.
+func (d *dispatcher) fail(err error) {
+	failure := fmt.Errorf("the run stopped: %w", err)
+	if !errors.Is(err, errCrashesCount) {
+		failure = fmt.Errorf("%w\nrepeat the command with --out %s to resume it", failure, d.Run.Dir)
+	}
+	d.halt(&results.Stop{Reason: firstLine(err.Error())}, failure)
+}
+
+// halt keeps the first reason to stop, except that a fault outranks a limit.
+func (d *dispatcher) halt(stop *results.Stop, failure error) {
+	if d.failure != nil || d.stop != nil && failure == nil {
+		return
+	}
+	d.stop, d.failure = stop, failure
+	for key, f := range d.flights {
+		if !f.withdrawn && (failure != nil || !d.backlog.begun[pairOf(key)]) {
+			f.withdrawn = true
+			close(f.withdraw)
+		}
+	}
+}
+
+// grade grades an attempt behind the scans. A judge's outage is in the grade, and costs no scan.
+func (d *dispatcher) grade(ctx context.Context, attempt int) {
+	record := d.Run.Attempts[attempt]
+	if d.Grade == nil || record.Status == results.Invalid {
+		return
+	}
+	d.grading++
+	go func() {
+		var grade *results.Grade
+		err := panics.Catch(func() (err error) {
+			d.graders <- struct{}{}
+			defer func() { <-d.graders }()
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			grade, err = d.Grade(ctx, &results.Run{Dir: d.Run.Dir, Plan: d.Run.Plan}, record)
+			return err
+		})
+		d.calls <- func() {
+			d.grading--
+			if grade != nil {
+				d.Run.Attempts[attempt].Grade = grade
+			}
+			if err != nil && ctx.Err() == nil {
+				d.ungraded = fmt.Errorf("grade %s: %w; flagrant grade %s tries again", record.Challenge, err, d.Run.Dir)
+			}
+		}
+	}()
+}
