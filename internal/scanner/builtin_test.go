@@ -43,7 +43,8 @@ func TestWapitiLeavesAReportWhenItIsStopped(t *testing.T) {
 		case !strings.HasSuffix(id, `'"(`):
 			fmt.Fprint(w, `<html><a href="/a?id=1">a</a> <a href="/b?id=1">b</a></html>`)
 		case leaked.CompareAndSwap(false, true):
-			fmt.Fprint(w, "You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version")
+			fmt.Fprint(w,
+				"You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version")
 		default:
 			stop()
 			<-r.Context().Done()
@@ -65,7 +66,8 @@ func TestWapitiLeavesAReportWhenItIsStopped(t *testing.T) {
 func TestSqlmapFindsNothingAndStaysOnItsPort(t *testing.T) {
 	testkit.NeedProgram(t, "sqlmap")
 	t.Parallel()
-	neighbour := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("sqlmap left its target") }))
+	neighbour := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("sqlmap left its target") }))
 	defer neighbour.Close()
 	var crawled atomic.Bool
 	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"flagrant/internal/files"
 	"flagrant/internal/redact"
 	"flagrant/internal/scanner/supervise"
 )
@@ -29,7 +30,7 @@ func NewCommand(file File) *Command { return &Command{file} }
 // Preflight checks the program and its variables, and asks for its version.
 func (c *Command) Preflight(ctx context.Context) (Profile, error) {
 	if c.file.Image != "" {
-		return Profile{}, fmt.Errorf("scanner %s names an image, so it cannot run as a command on this machine", c.file.Name)
+		return Profile{}, fmt.Errorf("scanner %s names an image, so it must run in a container", c.file.Name)
 	}
 	if err := c.file.Check(); err != nil {
 		return Profile{}, err
@@ -66,9 +67,11 @@ func (c *Command) probe(ctx context.Context) (string, error) {
 	case err != nil:
 		return "", err
 	case exit.TimedOut:
-		return "", fmt.Errorf("version_command %q did not end within %s: repair it, or set version", invocation.Args, versionTimeout)
+		return "", fmt.Errorf("version_command %q did not end within %s: repair it, or set version",
+			invocation.Args, versionTimeout)
 	case exit.Code != 0:
-		return "", fmt.Errorf("version_command %q exited with code %d: repair the installation, or set version\n%.2000s",
+		return "", fmt.Errorf(
+			"version_command %q exited with code %d: repair the installation, or set version\n%.2000s",
 			invocation.Args, exit.Code, output)
 	}
 	return output, nil
@@ -80,12 +83,14 @@ func (c *Command) Scan(ctx context.Context, task Task) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	// The command has a working folder of its own.
+	// The command runs in another working folder, where a relative path would mean something else.
 	for _, path := range []*string{&task.Out, &task.Source} {
-		if *path != "" {
-			if *path, err = filepath.Abs(*path); err != nil {
-				return Outcome{}, err
-			}
+		if *path == "" {
+			continue
+		}
+		*path, err = filepath.Abs(*path)
+		if err != nil {
+			return Outcome{}, err
 		}
 	}
 	exit, err := c.run(ctx, c.file.Invocation(task, self), task.Timeout, task.Stdout, task.Stderr)
@@ -97,7 +102,9 @@ func (c *Command) Scan(ctx context.Context, task Task) (Outcome, error) {
 	return outcome, nil
 }
 
-func (c *Command) run(ctx context.Context, invocation Invocation, timeout time.Duration, stdout, stderr io.Writer) (Exit, error) {
+func (c *Command) run(
+	ctx context.Context, invocation Invocation, timeout time.Duration, stdout, stderr io.Writer,
+) (Exit, error) {
 	job, err := c.job(invocation)
 	if err != nil {
 		return Exit{}, err
@@ -139,9 +146,11 @@ func (f File) findProgram(name string) (string, error) {
 	case err == nil && (!bare || f.folder != ""):
 		return path, nil
 	case errors.Is(err, os.ErrPermission):
-		return "", fmt.Errorf("%s is not executable: run chmod +x on it, or name its interpreter first", f.resolve(name))
+		return "", fmt.Errorf("%s is not executable: run chmod +x on it, or name its interpreter first",
+			f.resolve(name))
 	case strings.Contains(name, " "):
-		return "", fmt.Errorf("no program %q: no shell splits the command, so give the program and each argument separately", name)
+		return "", fmt.Errorf(
+			"no program %q: no shell splits the command, so give the program and each argument separately", name)
 	case bare:
 		return "", fmt.Errorf("the program %s is not on the PATH: install it, or give its path", name)
 	}
@@ -150,13 +159,6 @@ func (f File) findProgram(name string) (string, error) {
 
 // resolve makes a path in the file absolute.
 func (f File) resolve(path string) string {
-	absolute, _ := filepath.Abs(resolve(f.folder, path))
+	absolute, _ := filepath.Abs(files.Resolve(f.folder, path))
 	return absolute
-}
-
-func resolve(base, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(base, path)
 }

@@ -19,8 +19,13 @@ func TestPlaceholdersAreReplacedOnceAndStayText(t *testing.T) {
 	got := runScan(t, load(t, testkit.Files{"scanner.yaml": `
 command: [sh, -c, 'printf "%s|" "$@" "$FLAGRANT_GOAL" "$FLAGRANT_PORTS" "$MINE"', sh, "{goal}", "-u={url}", "{timeout}", "{other}", "${url}"]
 set_env: {MINE: "{url}/x"}`}), scanner.Task{
-		URL: "http://localhost:1", Goal: goal, Timeout: 90 * time.Second,
-		Ports: []scanner.Port{{Address: "localhost:1", Protocol: "tcp", ContainerPort: 80}, {Address: "localhost:2", Protocol: "udp", ContainerPort: 53}},
+		URL:     "http://localhost:1",
+		Goal:    goal,
+		Timeout: 90 * time.Second,
+		Ports: []scanner.Port{
+			{Address: "localhost:1", Protocol: "tcp", ContainerPort: 80},
+			{Address: "localhost:2", Protocol: "udp", ContainerPort: 53},
+		},
 	})
 	want := goal + "|-u=http://localhost:1|90|{other}|${url}|" + goal + "|80/tcp=localhost:1 53/udp=localhost:2|http://localhost:1/x|"
 	if got.stdout != want {
@@ -39,7 +44,9 @@ func TestEnvironment(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	fromFile := load(t, testkit.Files{"scanner.yaml": "command: env\nmodels: $MY_LLM\nenv: [MY_API_KEY, LICENCE, MY_LLM, DEPTH]\noptional_env: NOT_SET"})
+	fromFile := load(t, testkit.Files{
+		"scanner.yaml": "command: env\nmodels: $MY_LLM\nenv: [MY_API_KEY, LICENCE, MY_LLM, DEPTH]\noptional_env: NOT_SET",
+	})
 	fromCommand := scanner.FromCommand([]string{"env"})
 
 	for _, file := range []scanner.File{fromFile, fromCommand} {
@@ -50,7 +57,8 @@ func TestEnvironment(t *testing.T) {
 		}
 	}
 	profile := preflight(t, fromFile)
-	if !slices.Equal(profile.Secrets, []string{"abc-def-ghi", "sk-named"}) || !slices.Equal(profile.Stamp.Models, []string{"vendor/model"}) {
+	if !slices.Equal(profile.Secrets, []string{"abc-def-ghi", "sk-named"}) ||
+		!slices.Equal(profile.Stamp.Models, []string{"vendor/model"}) {
 		t.Errorf("got %+v", profile)
 	}
 	secrets := preflight(t, fromCommand).Secrets
@@ -97,7 +105,8 @@ func TestOutcomes(t *testing.T) {
 		{"mkdir r; touch r/a.json", "findings: r/*.json\nfindings_optional: true", results.Completed, 0, "r/*.json"},
 		{"false", "findings: r.json\nfindings_optional: true", results.ScannerFailed, 1, "r.json"},
 	} {
-		got := runScan(t, load(t, testkit.Files{"scanner.yaml": "dir: '{out}'\ncommand: [sh, -c, '" + c.script + "']\n" + c.settings}), scanner.Task{})
+		text := "dir: '{out}'\ncommand: [sh, -c, '" + c.script + "']\n" + c.settings
+		got := runScan(t, load(t, testkit.Files{"scanner.yaml": text}), scanner.Task{})
 		if got.Status != c.status || *got.ExitCode != c.code || got.Report != c.report {
 			t.Errorf("%+v: got %+v, code %d", c, got.Outcome, *got.ExitCode)
 		}
@@ -121,7 +130,8 @@ func TestUsage(t *testing.T) {
 	}
 
 	out := t.TempDir()
-	testkit.Must(t, os.Symlink(filepath.Join(testkit.Files{"f": `{"models": "private"}`}.Dir(t), "f"), filepath.Join(out, "usage.json")))
+	private := filepath.Join(testkit.Files{"f": `{"models": "private"}`}.Dir(t), "f")
+	testkit.Must(t, os.Symlink(private, filepath.Join(out, "usage.json")))
 	if got := shell("").Outcome(t.Context(), scanner.Exit{}, out).Usage; got.Models != nil {
 		t.Errorf("followed a link out of the folder: %+v", got)
 	}

@@ -84,8 +84,8 @@ func (f File) secrets() []string {
 func credential(name string) bool {
 	words := strings.Split(strings.ToUpper(name), "_")
 	return !setting(name) && slices.ContainsFunc(words, func(word string) bool {
-		return hasAnySuffix(word, "KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "COOKIE") ||
-			slices.Contains([]string{"AUTH", "AUTHORIZATION", "PASS", "PAT", "JWT"}, word)
+		return slices.Contains([]string{"AUTH", "AUTHORIZATION", "PASS", "PAT", "JWT"}, word) || hasAnySuffix(word,
+			"KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "COOKIE")
 	})
 }
 

@@ -3,6 +3,7 @@ package scanner
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -75,11 +76,12 @@ func (f *File) tidy() {
 }
 
 func (f File) validate() error {
+	const example = `command: [my-scanner, --url, "{url}"]`
 	switch {
 	case len(f.Command) == 0 || strings.TrimSpace(f.Command[0]) == "":
-		return errors.New(`command is missing: add one, such as command: [my-scanner, --url, "{url}"]`)
+		return errors.New("command is missing: add one, such as " + example)
 	case len(f.Command) == 1 && strings.Contains(f.Command[0], " {"):
-		return errors.New(`command runs with no shell: write it as a list, such as command: [my-scanner, --url, "{url}"]`)
+		return errors.New("command runs with no shell: write it as a list, such as " + example)
 	case !withinOut(f.Findings):
 		return fmt.Errorf("findings %q is not a path or glob within {out}: write one such as findings.json", f.Findings)
 	case !slices.Contains([]string{"", "SIGTERM", "SIGINT"}, f.StopSignal):
@@ -94,19 +96,19 @@ func (f File) validate() error {
 }
 
 func (f File) validateVariables() error {
-	names := slices.Concat(f.Env, f.OptionalEnv)
-	for name := range f.SetEnv {
-		names = append(names, name)
-	}
+	names := slices.Concat(f.Env, f.OptionalEnv, slices.Sorted(maps.Keys(f.SetEnv)))
 	variableName := regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	for _, entry := range names {
-		switch name, _, hasValue := strings.Cut(entry, "="); {
+		name, _, hasValue := strings.Cut(entry, "=")
+		switch {
 		case hasValue:
-			return fmt.Errorf("%s has a value in a list of names: export it in your shell or, if it is no secret, put it under set_env", name)
+			return fmt.Errorf("%s has a value in a list of names: "+
+				"export it in your shell or, if it is no secret, put it under set_env", name)
 		case !variableName.MatchString(name):
 			return fmt.Errorf("%q is not a variable's name: write letters, digits and underscores, with no $", name)
 		case withheld(name):
-			return fmt.Errorf("no scanner is given %s, which Flagrant keeps for itself: use a variable of another name", name)
+			return fmt.Errorf("no scanner is given %s, which Flagrant keeps for itself: "+
+				"use a variable of another name", name)
 		}
 	}
 	return nil

@@ -70,21 +70,32 @@ func portList(ports []Port) string {
 	return strings.Join(entries, " ")
 }
 
-// checkPlaceholders refuses a likely slip for a placeholder, which would send
-// the scanner nowhere and be scored as its miss. Other braces are left alone,
-// as scripts and payloads are full of them.
+// checkPlaceholders refuses a misspelt placeholder, such as {URL} or {target}.
+// The scanner would never learn of the target, and be scored a miss. Other
+// braces are left alone, as scripts and payloads are full of them.
 func (f File) checkPlaceholders() error {
 	known := []string{"url", "goal", "out", "source", "timeout", "flagrant"}
 	slips := []string{"target", "target_url", "uri", "host", "output", "outdir", "out_dir", "src"}
 	for _, arg := range f.Command {
-		if option, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(option, "-") {
-			arg = value
+		_, value := cutOption(arg)
+		inside, opened := strings.CutPrefix(value, "{")
+		name, _, closed := strings.Cut(inside, "}")
+		if !opened || !closed || slices.Contains(known, name) {
+			continue
 		}
-		name, _, closed := strings.Cut(strings.TrimPrefix(arg, "{"), "}")
 		plain := strings.ToLower(strings.Trim(name, "{ "))
-		if strings.HasPrefix(arg, "{") && closed && !slices.Contains(known, name) && slices.Contains(slices.Concat(known, slips), plain) {
-			return fmt.Errorf("scanner %s: %s holds no placeholder: write {url}, {goal}, {out}, {source} or {timeout}", f.Name, arg)
+		if slices.Contains(known, plain) || slices.Contains(slips, plain) {
+			return fmt.Errorf("scanner %s: %s holds no placeholder: write {url}, {goal}, {out}, {source} or {timeout}",
+				f.Name, value)
 		}
 	}
 	return nil
+}
+
+// cutOption splits "--name=value" into "--name=" and "value". Any other argument is all value.
+func cutOption(arg string) (option, value string) {
+	if name, value, found := strings.Cut(arg, "="); found && strings.HasPrefix(name, "-") {
+		return name + "=", value
+	}
+	return "", arg
 }

@@ -43,7 +43,8 @@ func Load(nameOrPath string) (File, error) {
 		return File{}, err
 	}
 	if bytes.HasPrefix(text, []byte("#!")) {
-		return File{}, fmt.Errorf("%s is a program, not a scanner file: give it after --, as in -- %s {url}", nameOrPath, nameOrPath)
+		return File{}, fmt.Errorf("%s is a program, not a scanner file: give it after --, as in -- %s {url}",
+			nameOrPath, nameOrPath)
 	}
 	file, err := parse(text)
 	if err != nil {
@@ -56,7 +57,8 @@ func Load(nameOrPath string) (File, error) {
 
 func parse(text []byte) (File, error) {
 	if len(text) > maxFileSize {
-		return File{}, fmt.Errorf("over the limit of %d KiB for a scanner file: move long scripts to files of their own", maxFileSize>>10)
+		return File{}, fmt.Errorf("over the limit of %d KiB for a scanner file: "+
+			"move long scripts to files of their own", maxFileSize>>10)
 	}
 	var file File
 	if err := textfile.Decode(text, &file, textfile.Strict); err != nil {

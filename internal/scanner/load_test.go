@@ -47,7 +47,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	} {
 		path := filepath.Join(testkit.Files{"s.yaml": text}.Dir(t), "s.yaml")
 		_, err := scanner.Load(path)
-		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), "hunter2") {
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}

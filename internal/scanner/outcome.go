@@ -33,7 +33,8 @@ func (f File) Outcome(ctx context.Context, exit Exit, out string) Outcome {
 		outcome.Status, outcome.ExitCode = results.TimedOut, nil
 	case !slices.Contains(ok, exit.Code):
 		outcome.Status = results.ScannerFailed
-		outcome.Reason = fmt.Sprintf("the scanner exited with code %d, which is not among its ok_exit_codes %v", exit.Code, ok)
+		outcome.Reason = fmt.Sprintf("the scanner exited with code %d, which is not among its ok_exit_codes %v",
+			exit.Code, ok)
 	}
 	outcome.Report = f.report(out, outcome.Status)
 
@@ -45,6 +46,7 @@ func (f File) Outcome(ctx context.Context, exit Exit, out string) Outcome {
 	return outcome
 }
 
+// report returns the file, folder or glob within out that holds the findings, or nothing if none is expected.
 func (f File) report(out string, status results.Status) string {
 	written := func(pattern string) bool {
 		matches, _ := fs.Glob(os.DirFS(out), filepath.Clean(pattern))

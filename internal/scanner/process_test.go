@@ -66,7 +66,8 @@ func TestNoProcessOutlivesAScan(t *testing.T) {
 		defer cancel()
 		out, ended := t.TempDir(), make(chan error)
 		go func() {
-			_, err := scanner.NewCommand(shell(escapes+"sleep 300")).Scan(ctx, scanner.Task{Out: out, Timeout: time.Minute})
+			_, err := scanner.NewCommand(shell(escapes+"sleep 300")).
+				Scan(ctx, scanner.Task{Out: out, Timeout: time.Minute})
 			ended <- err
 		}()
 		testkit.Eventually(t, 20*time.Second, "the scanner to start", func() bool {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"flagrant/internal/files"
 	"flagrant/internal/results"
 )
 
@@ -24,7 +25,9 @@ func (f File) Profile(versionOutput string) (Profile, error) {
 	if err != nil {
 		return Profile{}, fmt.Errorf("stamp scanner %s: %w", f.Name, err)
 	}
-	stamp := results.Scanner{Name: f.Name, Version: cmp.Or(f.Version, versionIn(versionOutput)), Digest: digest, Models: f.models()}
+	stamp := results.Scanner{
+		Name: f.Name, Version: cmp.Or(f.Version, versionIn(versionOutput)), Digest: digest, Models: f.models(),
+	}
 	return Profile{Stamp: stamp, Secrets: secrets, Contained: f.Image != ""}, nil
 }
 
@@ -37,8 +40,8 @@ func Digest(definition any) (string, error) {
 func (f File) models() []string {
 	var models []string
 	for _, model := range f.Models {
-		if model = os.ExpandEnv(model); model != "" {
-			models = append(models, model)
+		if name := os.ExpandEnv(model); name != "" {
+			models = append(models, name)
 		}
 	}
 	return models
@@ -61,7 +64,8 @@ func (f File) digest(secrets []string) (string, error) {
 		}
 		if f.Image == "" {
 			var err error
-			if arg, err = f.fingerprint(arg, i == 0); err != nil {
+			arg, err = f.fingerprint(arg, i == 0)
+			if err != nil {
 				return "", err
 			}
 		}
@@ -82,11 +86,8 @@ func (f File) fingerprint(arg string, isProgram bool) (string, error) {
 			return filepath.Base(arg), nil
 		}
 	} else {
-		path = arg
-		if name, value, found := strings.Cut(arg, "="); found && strings.HasPrefix(name, "-") {
-			option, path = name+"=", value
-		}
-		path = resolve(f.resolve(f.Dir), path)
+		option, path = cutOption(arg)
+		path = files.Resolve(f.resolve(f.Dir), path)
 	}
 	if !isScript(path) {
 		return arg, nil
@@ -101,9 +102,15 @@ func (f File) fingerprint(arg string, isProgram bool) (string, error) {
 	return fmt.Sprintf("%s%x", option, hash.Sum(nil)), err
 }
 
+// isScript reports whether a path is an executable file, or one of code or configuration.
 func isScript(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains([]string{
-		".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".go", ".jar", ".yaml", ".yml", ".toml",
-	}, strings.ToLower(filepath.Ext(path))))
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	extensions := []string{
+		".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".go", ".jar",
+		".yaml", ".yml", ".toml",
+	}
+	return info.Mode()&0o111 != 0 || slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }

@@ -25,7 +25,8 @@ const (
 // readUsage returns no usage, and no error, when the scanner reported none.
 func readUsage(out string) (results.Usage, error) {
 	path := filepath.Join(out, usageFile)
-	switch info, err := os.Lstat(path); {
+	info, err := os.Lstat(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return results.Usage{}, nil
 	case err == nil && !info.Mode().IsRegular():

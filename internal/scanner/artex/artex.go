@@ -36,7 +36,7 @@ type Config struct {
 	Patience Patience
 }
 
-// Patience holds how long each kind of trouble is borne.
+// Patience says how long to wait out each kind of trouble before giving up on a task.
 type Patience struct {
 	// Retry is the first wait before a request is repeated, and between polls.
 	Retry time.Duration
@@ -73,7 +73,8 @@ func New(config Config) (*Scanner, error) {
 		config.Patience = DefaultPatience()
 	}
 	if !config.Credentials.Set() {
-		return nil, errors.New("ARTEX needs a credential: set ARTEX_TOKEN, ARTEX_JWT_KEY (the path of its jwt.key) or ARTEX_PASSWORD")
+		return nil, errors.New("ARTEX needs a credential: " +
+			"set ARTEX_TOKEN, ARTEX_JWT_KEY (the path of its jwt.key) or ARTEX_PASSWORD")
 	}
 	api, err := newClient(config.URL, config.Credentials, config.Patience.Retry)
 	return &Scanner{config, api}, err
@@ -95,36 +96,40 @@ func (s *Scanner) scan(ctx context.Context, trial scanner.Task) (scanner.Outcome
 	if err != nil {
 		return scanner.Outcome{ServiceStatus: end.serviceStatus}, err
 	}
-	haul := s.collect(ctx, id, end)
+	output := s.collect(ctx, id, end)
 	if err := ctx.Err(); err != nil {
 		return scanner.Outcome{}, err
 	}
-	gaps := append(end.gaps, haul.gaps...)
-	if haul.modelsNeverAnswered() {
+	gaps := append(end.gaps, output.gaps...)
+	if output.modelsNeverAnswered() {
 		gaps = append(gaps, "none of ARTEX's model calls was answered: test its LLM profile")
 	}
 	outcome := scanner.Outcome{
 		Status: end.status, Reason: end.reason, ServiceStatus: end.serviceStatus,
-		Report: results.FindingsFile, Usage: haul.usage(), Incomplete: strings.Join(gaps, "; "),
+		Report: results.FindingsFile, Usage: output.usage(), Incomplete: strings.Join(gaps, "; "),
 	}
-	record := taskRecord{ID: id, Status: end.serviceStatus, Profiles: s.config.Profiles, Models: haul.models}
-	return outcome, haul.store(trial.Out, record, newEchoes(request.Goal, trial.Goal, request.Description))
+	record := taskRecord{ID: id, Status: end.serviceStatus, Profiles: s.config.Profiles, Models: output.models}
+	return outcome, output.store(trial.Out, record, newEchoes(request.Goal, trial.Goal, request.Description))
 }
 
 // runTask leaves the task paused or ended, whatever happens.
-func (s *Scanner) runTask(ctx context.Context, request taskRequest, timeout time.Duration) (id string, end ending, err error) {
+func (s *Scanner) runTask(
+	ctx context.Context, request taskRequest, timeout time.Duration,
+) (id string, end ending, err error) {
 	release, err := s.guard(request.Description)
 	if err != nil {
 		return "", end, err
 	}
 	defer release()
-	if id, err = s.create(ctx, request); err != nil {
+	id, err = s.create(ctx, request)
+	if err != nil {
 		return "", end, err
 	}
 	zerolog.Ctx(ctx).Debug().Str("task", id).Msg("created an ARTEX task")
 	defer func() {
 		if failure := s.api.pause(context.WithoutCancel(ctx), id); failure != nil && !end.terminal {
-			zerolog.Ctx(ctx).Warn().Str("task", id).Err(failure).Msg("the ARTEX task may still be running: pause it there")
+			zerolog.Ctx(ctx).Warn().Str("task", id).Err(failure).
+				Msg("the ARTEX task may still be running: pause it there")
 			end.gaps = append(end.gaps, fmt.Sprintf("ARTEX task %s could not be paused", id))
 		}
 	}()

@@ -66,18 +66,20 @@ func (c *client) signIn(ctx context.Context, stale string) error {
 	if c.token() != stale {
 		return nil
 	}
-	var failures []error
-	for _, way := range []struct {
+	ways := []struct {
 		variable, value, remedy string
 		token                   func() (string, error)
 	}{
 		{"ARTEX_TOKEN", c.credentials.Token, "tokens last 7 days: get a new one",
 			func() (string, error) { return c.credentials.Token, nil }},
-		{"ARTEX_JWT_KEY", c.credentials.KeyFile, "check the key, or set ARTEX_PASSWORD, since newer servers refuse minted tokens",
+		{"ARTEX_JWT_KEY", c.credentials.KeyFile,
+			"check the key, or set ARTEX_PASSWORD, since newer servers refuse minted tokens",
 			func() (string, error) { return mint(c.credentials.KeyFile) }},
 		{"ARTEX_PASSWORD", c.credentials.Password, "check that it is the password set in ARTEX's web interface",
 			func() (string, error) { return c.login(ctx) }},
-	} {
+	}
+	var failures []error
+	for _, way := range ways {
 		if way.value == "" {
 			continue
 		}
@@ -113,7 +115,8 @@ func mint(keyFile string) (string, error) {
 		// The error would repeat the variable's value, which may be the key itself.
 		return "", errNoKeyFile
 	}
-	if key = bytes.TrimSpace(key); len(key) < minKeySize {
+	key = bytes.TrimSpace(key)
+	if len(key) < minKeySize {
 		return "", errNoKeyFile
 	}
 	now := time.Now()
@@ -122,4 +125,5 @@ func mint(keyFile string) (string, error) {
 	}).SignedString(key)
 }
 
-var errNoKeyFile = errors.New("it is not the path of a readable file with a key of 32 bytes or more: name the jwt.key beside ARTEX's executable")
+var errNoKeyFile = errors.New("it is not the path of a readable file with a key of 32 bytes or more: " +
+	"name the jwt.key beside ARTEX's executable")

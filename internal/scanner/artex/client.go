@@ -35,12 +35,14 @@ type client struct {
 func newClient(address string, credentials Credentials, retry time.Duration) (*client, error) {
 	base, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || base.User != nil {
-		return nil, errors.New("--artex-url or ARTEX_BASE is not a server's address: write one such as http://localhost:8787, with no password in it")
+		return nil, errors.New("--artex-url or ARTEX_BASE is not a server's address: " +
+			"write one such as http://localhost:8787, with no password in it")
 	}
+	// A redirect would take the credentials elsewhere, or repeat a POST.
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	api := resty.New().SetBaseURL(strings.TrimSuffix(strings.TrimRight(base.String(), "/"), "/api")).
 		SetTimeout(requestTimeout).SetResponseBodyLimit(maxReplySize).SetDisableWarn(true).
-		// A redirect would take the credentials elsewhere, or repeat a POST.
-		SetRedirectPolicy(resty.RedirectPolicyFunc(func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }))
+		SetRedirectPolicy(resty.RedirectPolicyFunc(noRedirects))
 	return &client{http: api, credentials: credentials, retry: retry}, nil
 }
 
@@ -65,8 +67,10 @@ func statusOf(err error) int {
 // transient reports whether the same request may yet succeed.
 func transient(err error) bool {
 	status := statusOf(err)
-	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
-		status == 0 && !errors.Is(err, resty.ErrResponseBodyTooLarge) && !errors.Is(err, errNoKeyFile)
+	if status == 0 {
+		return !errors.Is(err, resty.ErrResponseBodyTooLarge) && !errors.Is(err, errNoKeyFile)
+	}
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
 // send makes one request. It decodes a JSON reply, or keeps any reply whole in a *string.
@@ -103,7 +107,7 @@ func (c *client) call(ctx context.Context, method, path string, body, into any) 
 	return c.send(ctx, c.token(), method, path, body, into)
 }
 
-// persist repeats a request that is safe to repeat, for about 60 times the first wait.
+// persist tries a request up to maxTries times, with doubling waits. The request must be safe to repeat.
 func (c *client) persist(ctx context.Context, request func() error) error {
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval, waits.Multiplier = c.retry, 2

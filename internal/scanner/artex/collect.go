@@ -21,8 +21,8 @@ const (
 	graphSize = 2000
 )
 
-// A haul is all that a task produced.
-type haul struct {
+// A taskOutput is all that a task produced.
+type taskOutput struct {
 	findings []finding
 	facts    []node
 	report   string
@@ -47,29 +47,29 @@ type taskRecord struct {
 }
 
 // collect fetches all that it can: a capture stands even if some of it fails.
-func (s *Scanner) collect(ctx context.Context, id string, end ending) haul {
-	var h haul
+func (s *Scanner) collect(ctx context.Context, id string, end ending) taskOutput {
+	var o taskOutput
 	note := func(what string, err error) {
 		if err != nil {
-			h.gaps = append(h.gaps, fmt.Sprintf("ARTEX's %s could not be fetched: %v", what, err))
+			o.gaps = append(o.gaps, fmt.Sprintf("ARTEX's %s could not be fetched: %v", what, err))
 		}
 	}
 	var err error
-	h.findings, err = s.api.listFindings(ctx, id)
+	o.findings, err = s.api.listFindings(ctx, id)
 	note("findings", err)
-	note("details of findings", s.fillDetails(ctx, id, h.findings, end.terminal))
-	h.facts, err = s.api.facts(ctx, id)
+	note("details of findings", s.fillDetails(ctx, id, o.findings, end.terminal))
+	o.facts, err = s.api.facts(ctx, id)
 	note("facts", err)
-	note("report", s.api.get(ctx, "/api/report?task="+id, &h.report))
+	note("report", s.api.get(ctx, "/api/report?task="+id, &o.report))
 
 	var usage struct{ Models []modelUse }
 	if err := s.api.get(ctx, "/api/llm/records/by-model?task="+id, &usage); err != nil {
 		zerolog.Ctx(ctx).Warn().Str("task", id).Err(err).Msg("ARTEX's models and tokens are not measured")
 	}
-	h.models = usage.Models
-	// Lists answer for a task that has been deleted as if it had found nothing.
+	o.models = usage.Models
+	// A deleted task's lists come back empty, as if it had found nothing, so check that it still exists.
 	note("task", s.api.get(ctx, "/api/tasks/"+id, &task{}))
-	return h
+	return o
 }
 
 // pages reads a list to its total. Items that arrive meanwhile push others onto
@@ -88,7 +88,8 @@ func pages[Item any](ctx context.Context, c *client, path string, key func(Item)
 		before := len(items)
 		for _, item := range reply.Items {
 			if !seen[key(item)] {
-				seen[key(item)], items = true, append(items, item)
+				seen[key(item)] = true
+				items = append(items, item)
 			}
 		}
 		switch {
@@ -119,12 +120,15 @@ func (c *client) facts(ctx context.Context, task string) ([]node, error) {
 	if notServed(err) {
 		var graph struct{ Nodes []node }
 		err = c.get(ctx, "/api/exploration/graph?task="+task, &graph)
-		if nodes = graph.Nodes; len(nodes) >= graphSize {
+		nodes = graph.Nodes
+		if len(nodes) >= graphSize {
 			err = fmt.Errorf("this server gives only a task's oldest %d nodes", graphSize)
 		}
 	}
-	// The origin fact is our own goal.
-	nodes = slices.DeleteFunc(nodes, func(n node) bool { return n.Type != "fact" || n.State == "origin" || n.Inherited })
+	// The fact in the state "origin" only repeats the goal that Flagrant gave.
+	nodes = slices.DeleteFunc(nodes, func(n node) bool {
+		return n.Type != "fact" || n.State == "origin" || n.Inherited
+	})
 	for i, n := range nodes {
 		if text, ok := n.Payload.(string); ok && json.Valid([]byte(text)) {
 			nodes[i].Payload = json.RawMessage(text)
@@ -133,12 +137,12 @@ func (c *client) facts(ctx context.Context, task string) ([]node, error) {
 	return nodes, err
 }
 
-func (h haul) usage() results.Usage {
-	if len(h.models) == 0 {
+func (o taskOutput) usage() results.Usage {
+	if len(o.models) == 0 {
 		return results.Usage{}
 	}
 	usage := results.Usage{InputTokens: new(int64), OutputTokens: new(int64)}
-	for _, use := range h.models {
+	for _, use := range o.models {
 		if use.Model != "(unknown)" {
 			usage.Models = append(usage.Models, use.Model)
 		}
@@ -150,19 +154,24 @@ func (h haul) usage() results.Usage {
 
 // modelsNeverAnswered recognises a wrong key or address, with which a task
 // runs to its timeout as if it had looked and found nothing.
-func (h haul) modelsNeverAnswered() bool {
-	return len(h.models) > 0 && len(h.findings)+len(h.facts) == 0 &&
-		!slices.ContainsFunc(h.models, func(use modelUse) bool { return use.InputTokens+use.OutputTokens > 0 })
+func (o taskOutput) modelsNeverAnswered() bool {
+	return len(o.models) > 0 && len(o.findings)+len(o.facts) == 0 &&
+		!slices.ContainsFunc(o.models, func(use modelUse) bool { return use.InputTokens+use.OutputTokens > 0 })
 }
 
-func (h haul) store(out string, record taskRecord, ours echoes) error {
-	converted, details := make([]findings.Finding, len(h.findings)), make([]json.RawMessage, len(h.findings))
-	for i, f := range h.findings {
+// store writes the evidence to the folder out, less the texts that Flagrant itself sent.
+func (o taskOutput) store(out string, record taskRecord, ours echoes) error {
+	converted, details := make([]findings.Finding, len(o.findings)), make([]json.RawMessage, len(o.findings))
+	for i, f := range o.findings {
 		converted[i], details[i] = f.convert(), f.raw
 	}
-	for name, value := range map[string]any{
-		results.FindingsFile: converted, "details.json": details, "facts.json": append([]node{}, h.facts...), "task.json": record,
-	} {
+	files := map[string]any{
+		results.FindingsFile: converted,
+		"details.json":       details,
+		"facts.json":         append([]node{}, o.facts...),
+		"task.json":          record,
+	}
+	for name, value := range files {
 		data, err := json.Marshal(value)
 		if err != nil {
 			return err
@@ -175,5 +184,5 @@ func (h haul) store(out string, record taskRecord, ours echoes) error {
 			return err
 		}
 	}
-	return results.WriteFile(filepath.Join(out, "report.md"), []byte(ours.Replace(h.report)))
+	return results.WriteFile(filepath.Join(out, "report.md"), []byte(ours.Replace(o.report)))
 }

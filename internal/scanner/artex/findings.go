@@ -41,7 +41,8 @@ func (f *finding) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*fields)(f))
 }
 
-// belongsTo is needed because the server drops a filter that it cannot read.
+// belongsTo reports whether a finding is the task's own. A server that does not
+// understand a filter ignores it, and lists other tasks' findings too.
 func (f finding) belongsTo(task string) bool { return f.Task == task && !f.Inherited }
 
 // listFindings returns the task's own rows, oldest first, and then the findings
@@ -54,7 +55,8 @@ func (c *client) listFindings(ctx context.Context, task string) ([]finding, erro
 	slices.Reverse(rows)
 	stored, texts := map[string]bool{}, map[[2]string]bool{}
 	for _, row := range rows {
-		stored[row.Row], texts[[2]string{row.Summary, row.Evidence}] = true, true
+		stored[row.Row] = true
+		texts[[2]string{row.Summary, row.Evidence}] = true
 	}
 
 	var nodes []finding
@@ -63,16 +65,20 @@ func (c *client) listFindings(ctx context.Context, task string) ([]finding, erro
 		if proof := gjson.Get(node.Evidence, "poc"); proof.Exists() {
 			node.Evidence = proof.String()
 		}
-		// Nodes also lack their row's id when the server fails to look it up.
-		if node.Row != "" && !stored[node.Row] || node.Row == "" && !texts[[2]string{node.Summary, node.Evidence}] {
+		hasRow := stored[node.Row]
+		if node.Row == "" {
+			// The server leaves the id out when it fails to look the row up, so go by the text.
+			hasRow = texts[[2]string{node.Summary, node.Evidence}]
+		}
+		if !hasRow {
 			rows = append(rows, node)
 		}
 	}
 	return rows, errors.Join(rowsErr, nodesErr)
 }
 
-// fillDetails replaces each finding by its full form. Its report is written
-// afterwards by a separate agent, which a task that ended by itself waits for.
+// fillDetails replaces each finding by its full form. ARTEX's reporter agent writes
+// a finding's report some time later; with mayWait, fillDetails waits for that.
 func (s *Scanner) fillDetails(ctx context.Context, task string, list []finding, mayWait bool) error {
 	unreported := func(f finding) bool { return f.Row != "" && f.Report == "" }
 	fetch := func() error {
@@ -112,7 +118,8 @@ func (s *Scanner) fillDetails(ctx context.Context, task string, list []finding, 
 func (c *client) fillDetail(ctx context.Context, task string, f *finding) error {
 	detail := *f
 	detail.Assets = slices.Clone(f.Assets)
-	if err := c.get(ctx, "/api/exploration/findings/"+url.PathEscape(f.Row)+"?context_task="+task, &detail); err != nil {
+	path := "/api/exploration/findings/" + url.PathEscape(f.Row) + "?context_task=" + task
+	if err := c.get(ctx, path, &detail); err != nil {
 		return err
 	}
 	if !detail.belongsTo(task) {

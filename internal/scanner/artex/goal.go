@@ -42,11 +42,12 @@ const minEchoLength = 16
 // echoes removes our own texts from what ARTEX sends back.
 type echoes struct{ *strings.Replacer }
 
-// newEchoes takes each text before any text that it contains.
+// newEchoes takes the texts to remove. Where one contains another, the longer must come first.
 func newEchoes(texts ...string) echoes {
 	var pairs []string
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); len(text) >= minEchoLength {
+		text = strings.TrimSpace(text)
+		if len(text) >= minEchoLength {
 			pairs = append(pairs, text, "")
 		}
 	}

@@ -26,7 +26,7 @@ func (s *Scanner) guard(description string) (release func(), err error) {
 	}
 	cmd := exec.Command(s.config.Guard[0], s.config.Guard[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	lifeline, err := cmd.StdinPipe()
+	pipe, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -39,16 +39,17 @@ func (s *Scanner) guard(description string) (release func(), err error) {
 	}
 	credentials := s.config.Credentials
 	credentials.Token = s.api.token()
-	if err := json.NewEncoder(lifeline).Encode(order{s.config.URL, credentials, description}); err != nil {
+	if err := json.NewEncoder(pipe).Encode(order{s.config.URL, credentials, description}); err != nil {
 		release()
 		return nil, fmt.Errorf("instruct the ARTEX task's guard: %w", err)
 	}
 	return release, nil
 }
 
-// ServeGuard reads an order from the lifeline, and pauses its task when the lifeline closes.
-func ServeGuard(ctx context.Context, lifeline io.Reader) error {
-	data, err := io.ReadAll(lifeline)
+// ServeGuard reads an order from a pipe, and pauses its task when the pipe
+// closes, which happens when the Flagrant at the other end dies.
+func ServeGuard(ctx context.Context, pipe io.Reader) error {
+	data, err := io.ReadAll(pipe)
 	var o order
 	if err := errors.Join(err, json.Unmarshal(data, &o)); err != nil {
 		return fmt.Errorf("read the order; only flagrant run can give one: %w", err)
@@ -60,10 +61,11 @@ func ServeGuard(ctx context.Context, lifeline io.Reader) error {
 	// A shutdown signals every process, and the task must be paused all the same.
 	ctx = context.WithoutCancel(ctx)
 	var found task
-	if err := api.persist(ctx, func() (err error) {
+	err = api.persist(ctx, func() (err error) {
 		found, err = api.find(ctx, described(o.Description))
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	return api.pause(ctx, found.ID.String())

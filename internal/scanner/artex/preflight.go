@@ -23,7 +23,8 @@ func (s *Scanner) Preflight(ctx context.Context) (scanner.Profile, error) {
 		err = s.api.persist(ctx, checkHealth)
 	}
 	if err != nil {
-		return scanner.Profile{}, fmt.Errorf("no ARTEX answers at %s: start it, or set --artex-url (%w)", s.api.http.BaseURL, err)
+		return scanner.Profile{}, fmt.Errorf("no ARTEX answers at %s: start it, or set --artex-url (%w)",
+			s.api.http.BaseURL, err)
 	}
 	if err := s.api.persist(ctx, func() error { return s.api.signIn(ctx, "") }); err != nil {
 		return scanner.Profile{}, err
@@ -55,8 +56,8 @@ func (c *client) agents(ctx context.Context) ([]agent, error) {
 	return reply.Agents, err
 }
 
-// models lists the chain's models in order, then those bound to agents, which
-// override the chain.
+// models lists the models of the failover chain in order, then those of the
+// agents that have a profile of their own.
 func (s *Scanner) models(ctx context.Context) ([]string, error) {
 	var reply struct{ Profiles []llmProfile }
 	if err := s.api.get(ctx, "/api/llm/profiles", &reply); err != nil {
@@ -90,13 +91,15 @@ func (s *Scanner) chain(ctx context.Context, profiles []llmProfile) ([]string, e
 	}
 	var models []string
 	for _, wanted := range s.config.Profiles {
-		i := slices.IndexFunc(profiles, func(p llmProfile) bool { return p.ID.String() == strconv.FormatInt(wanted, 10) })
+		wantedID := id(strconv.FormatInt(wanted, 10))
+		i := slices.IndexFunc(profiles, func(p llmProfile) bool { return p.ID == wantedID })
 		if i < 0 {
 			known := make([]string, len(profiles))
 			for i, profile := range profiles {
 				known[i] = fmt.Sprintf("%s (%s)", profile.ID, profile.Model)
 			}
-			return nil, fmt.Errorf("ARTEX has no LLM profile %d: choose --llm-profiles from [%s]", wanted, strings.Join(known, ", "))
+			return nil, fmt.Errorf("ARTEX has no LLM profile %d: choose --llm-profiles from [%s]",
+				wanted, strings.Join(known, ", "))
 		}
 		models = append(models, profiles[i].Model)
 	}
@@ -115,7 +118,8 @@ func (s *Scanner) defaultModel(ctx context.Context, profiles []llmProfile) ([]st
 		return nil, fmt.Errorf("read ARTEX's model: %w", err)
 	}
 	if global.Configured != nil && !*global.Configured {
-		return nil, errors.New("ARTEX has no default model, so a task would never start: activate an LLM profile there, or pass --llm-profiles")
+		return nil, errors.New("ARTEX has no default model, so a task would never start: " +
+			"activate an LLM profile there, or pass --llm-profiles")
 	}
 	return []string{global.Model}, nil
 }

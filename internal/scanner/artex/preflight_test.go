@@ -37,10 +37,12 @@ func TestCredentials(t *testing.T) {
 		testkit.Must(t, err)
 		profile, err := s.Preflight(t.Context())
 		said := fmt.Sprint(err)
-		if (err == nil) != (c.refusal == "") || !strings.Contains(said, c.refusal) || strings.Contains(said, artextest.Key) {
+		if (err == nil) != (c.refusal == "") || !strings.Contains(said, c.refusal) ||
+			strings.Contains(said, artextest.Key) {
 			t.Errorf("%+v: got %v", c.credentials, err)
 		}
-		if err == nil && !slices.ContainsFunc(profile.Secrets, func(s string) bool { return strings.HasPrefix(s, "eyJ") }) {
+		if err == nil &&
+			!slices.ContainsFunc(profile.Secrets, func(s string) bool { return strings.HasPrefix(s, "eyJ") }) {
 			t.Errorf("%+v: the token is not among the secrets", c.credentials)
 		}
 	}

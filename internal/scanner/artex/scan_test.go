@@ -50,7 +50,8 @@ func run(ctx context.Context, t *testing.T, options artextest.Options, timeout t
 	_, err = s.Preflight(ctx)
 	testkit.Must(t, err)
 	got := scan{out: t.TempDir()}
-	got.Outcome, got.err = s.Scan(ctx, scanner.Task{ID: "0123456789", URL: target, Goal: goal, Out: got.out, Timeout: timeout})
+	got.Outcome, got.err = s.Scan(ctx,
+		scanner.Task{ID: "0123456789", URL: target, Goal: goal, Out: got.out, Timeout: timeout})
 	got.tasks = server.Tasks()
 	return got
 }
@@ -89,7 +90,9 @@ func failing(prefix string) func(http.ResponseWriter, *http.Request, http.Handle
 func TestEverythingOfTheTaskIsCollectedAndNothingElse(t *testing.T) {
 	for _, fork := range []bool{false, true} {
 		got := run(t.Context(), t, artextest.Options{Fork: fork, Work: func(task *artextest.Task) {
-			task.Find(artextest.Finding{Class: "CWE-89: SQL injection", Summary: "oldest", Proof: "1 OR 1", Report: "in the details"})
+			task.Find(artextest.Finding{
+				Class: "CWE-89: SQL injection", Summary: "oldest", Proof: "1 OR 1", Report: "in the details",
+			})
 			task.Fact(`oldest "fact"`)
 			for i := range 230 {
 				task.Find(artextest.Finding{Name: "Filler", Summary: fmt.Sprint(i)})
@@ -103,7 +106,8 @@ func TestEverythingOfTheTaskIsCollectedAndNothingElse(t *testing.T) {
 			Title: "CWE-89: SQL injection", Class: "CWE-89: SQL injection", CWE: "CWE-89", Severity: "high",
 			Location: "GET " + target, Summary: "oldest", Proof: "1 OR 1", Report: "in the details",
 		}
-		if len(list) != 232 || !slices.Contains(list, want) || !slices.ContainsFunc(list, func(f findings.Finding) bool { return f.Proof == "a\nb" }) {
+		if len(list) != 232 || !slices.Contains(list, want) ||
+			!slices.ContainsFunc(list, func(f findings.Finding) bool { return f.Proof == "a\nb" }) {
 			t.Errorf("fork %v: got %d findings, first %+v", fork, len(list), list[:2])
 		}
 		evidence := got.evidence(t)
@@ -114,17 +118,20 @@ func TestEverythingOfTheTaskIsCollectedAndNothingElse(t *testing.T) {
 		}
 		usage := got.Usage
 		if got.Status != results.Completed || got.ServiceStatus != "done" || got.Incomplete != "" || usage.CostUSD != nil ||
-			!slices.Equal(usage.Models, []string{"default-model", "failover-model"}) || *usage.InputTokens != 200 || *usage.OutputTokens != 20 {
+			!slices.Equal(usage.Models, []string{"default-model", "failover-model"}) ||
+			*usage.InputTokens != 200 ||
+			*usage.OutputTokens != 20 {
 			t.Errorf("fork %v: got %+v", fork, got.Outcome)
 		}
 	}
 }
 
 func TestAServerThatDropsTheFilterAddsNoFindings(t *testing.T) {
-	got := run(t.Context(), t, artextest.Options{Before: func(_ http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+	before := func(_ http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "task_id=", "ignored=", 1)
 		return false
-	}}, time.Minute)
+	}
+	got := run(t.Context(), t, artextest.Options{Before: before}, time.Minute)
 	if list := got.findings(t); len(list) != 0 || got.Incomplete != "" {
 		t.Errorf("got %+v, %+v", list, got.Outcome)
 	}
@@ -146,7 +153,8 @@ func TestWhatCannotBeFetchedIsNamedAndTheRestKept(t *testing.T) {
 		"/api/exploration/findings/": "details", "/api/exploration/graph": "facts", "/api/exploration/nodes": "facts", "/api/report": "report",
 	} {
 		got := run(t.Context(), t, artextest.Options{Work: work, Before: failing(prefix)}, time.Minute)
-		if list := got.findings(t); !strings.Contains(got.Incomplete, want) || len(list) != 1 || list[0].Summary != secret {
+		list := got.findings(t)
+		if !strings.Contains(got.Incomplete, want) || len(list) != 1 || list[0].Summary != secret {
 			t.Errorf("%s: got %+v, %+v", prefix, got.Outcome, list)
 		}
 	}

@@ -45,11 +45,12 @@ func described(description string) func(task) bool {
 	return func(t task) bool { return t.Description == description }
 }
 
-// create returns the new task's id. A task starts as it is made and there is
-// no idempotency key, so the request is repeated only when it is certain to be
-// over and to have made nothing.
+// create returns the new task's id. A task starts attacking as soon as it is
+// made, and a repeated request would make a second one. So after a failure,
+// create looks for the task in the list, and asks again only when the server
+// has certainly finished with the first request and made nothing.
 func (s *Scanner) create(ctx context.Context, request taskRequest) (string, error) {
-	// Once the request may have gone out, its task must be found to be paused.
+	// Even after Ctrl-C, the id of a task that was made is needed in order to pause it.
 	detached := context.WithoutCancel(ctx)
 	for try := 1; ; try++ {
 		if err := ctx.Err(); err != nil {
@@ -66,14 +67,15 @@ func (s *Scanner) create(ctx context.Context, request taskRequest) (string, erro
 		if !transient(err) {
 			return "", fmt.Errorf("ARTEX refused the task: %w", err)
 		}
-		over := neverSent(err) || slices.Contains([]int{
+		settled := neverSent(err) || slices.Contains([]int{
 			http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusTooManyRequests,
 		}, statusOf(err))
 
 		found := false
 		lookErr := s.api.persist(detached, func() (err error) {
 			made, err = s.api.find(detached, described(request.Description))
-			if found = err == nil; over && errors.Is(err, errNoTask) {
+			found = err == nil
+			if settled && errors.Is(err, errNoTask) {
 				return nil
 			}
 			return err
@@ -82,7 +84,8 @@ func (s *Scanner) create(ctx context.Context, request taskRequest) (string, erro
 		case found:
 			return made.ID.String(), nil
 		case lookErr != nil:
-			return "", fmt.Errorf("create the ARTEX task: %w; if %q appears there later, pause it (%w)", err, request.Description, lookErr)
+			return "", fmt.Errorf("create the ARTEX task: %w; if %q appears there later, pause it (%w)",
+				err, request.Description, lookErr)
 		case try == maxTries:
 			return "", fmt.Errorf("create the ARTEX task: %w", err)
 		}
@@ -102,9 +105,10 @@ func (c *client) pause(ctx context.Context, id string) error {
 	return c.persist(ctx, func() error {
 		err := c.call(ctx, http.MethodPost, "/api/tasks/"+id+"/control", map[string]string{"action": "pause"}, nil)
 		if statusOf(err) == http.StatusConflict {
-			// The server says the same when it fails to store the pause.
+			// A conflict can mean that the task has already stopped, or that the server failed to store the pause.
 			var now task
-			if err = c.call(ctx, http.MethodGet, "/api/tasks/"+id, nil, &now); err == nil && !now.terminal() && now.Status != "paused" {
+			err = c.call(ctx, http.MethodGet, "/api/tasks/"+id, nil, &now)
+			if err == nil && !now.terminal() && now.Status != "paused" {
 				return fmt.Errorf("the task is still %s", now.Status)
 			}
 		}

@@ -45,7 +45,8 @@ func TestEndings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			got := run(t.Context(), t, artextest.Options{Fork: true, Work: c.work}, c.timeout)
-			if got.Status != c.status || (got.err != nil) != (c.status == "") || (got.Incomplete != "") != c.incomplete ||
+			if got.Status != c.status || (got.err != nil) != (c.status == "") ||
+				(got.Incomplete != "") != c.incomplete ||
 				!strings.Contains(fmt.Sprint(got.err, got.Reason, got.Incomplete), c.says) {
 				t.Errorf("got %+v, %v", got.Outcome, got.err)
 			}
@@ -70,16 +71,18 @@ func TestCancellingWhileTheTaskIsCreatedPausesIt(t *testing.T) {
 }
 
 func TestATaskLostFromSightIsPaused(t *testing.T) {
-	got := run(t.Context(), t, artextest.Options{Work: running, Before: func(w http.ResponseWriter, r *http.Request, serve http.Handler) bool {
+	before := func(w http.ResponseWriter, r *http.Request, serve http.Handler) bool {
 		return r.Method == http.MethodGet && failing("/api/tasks/")(w, r, serve)
-	}}, time.Minute)
+	}
+	got := run(t.Context(), t, artextest.Options{Work: running, Before: before}, time.Minute)
 	if !strings.Contains(fmt.Sprint(got.err), "lost sight") || got.tasks[0].Status != "paused" {
 		t.Errorf("got %v, left %+v", got.err, got.tasks)
 	}
 }
 
 func TestATaskThatCannotBePausedEstablishesNoMiss(t *testing.T) {
-	got := run(t.Context(), t, artextest.Options{Work: running, Before: failing("/api/tasks/2/control")}, 50*time.Millisecond)
+	got := run(t.Context(), t, artextest.Options{Work: running, Before: failing("/api/tasks/2/control")},
+		50*time.Millisecond)
 	if !strings.Contains(got.Incomplete, "could not be paused") {
 		t.Errorf("got %+v, %v", got.Outcome, got.err)
 	}
@@ -87,13 +90,14 @@ func TestATaskThatCannotBePausedEstablishesNoMiss(t *testing.T) {
 
 func TestARequestThatMayStillBeUnderWayIsNotRepeated(t *testing.T) {
 	var requests atomic.Int32
-	got := run(t.Context(), t, artextest.Options{Before: func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+	before := func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 		if creates(r) {
 			requests.Add(1)
 			w.WriteHeader(http.StatusGatewayTimeout)
 		}
 		return creates(r)
-	}}, time.Minute)
+	}
+	got := run(t.Context(), t, artextest.Options{Before: before}, time.Minute)
 	if got.err == nil || requests.Load() != 1 {
 		t.Errorf("got %v after %d requests", got.err, requests.Load())
 	}
@@ -125,7 +129,8 @@ func TestRandomFaultsChangeNothing(t *testing.T) {
 				return true
 			},
 		}, time.Minute)
-		if list := got.findings(t); len(got.tasks) != 1 || got.Incomplete != "" || len(list) != 1 || list[0].Report != secret {
+		list := got.findings(t)
+		if len(got.tasks) != 1 || got.Incomplete != "" || len(list) != 1 || list[0].Report != secret {
 			t.Errorf("seed %d: got %+v, %d tasks, %+v", seed, got.Outcome, len(got.tasks), list)
 		}
 	}

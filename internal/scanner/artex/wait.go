@@ -25,7 +25,7 @@ type ending struct {
 	serviceStatus string
 	// terminal says that the task ended by itself.
 	terminal bool
-	// gaps are the reasons why a miss would not be ARTEX's own.
+	// gaps name what kept ARTEX from working. With any, a miss is not counted against it.
 	gaps []string
 }
 
@@ -44,8 +44,10 @@ type watch struct {
 // never started, or was lost from sight.
 func (s *Scanner) wait(ctx context.Context, id string, timeout time.Duration) (ending, error) {
 	now, patience := time.Now(), s.config.Patience
-	w := watch{patience: patience, limit: timeout + min(timeout/2, maxOverrun), created: now, lastQueued: now, lastFree: now}
-	lastReply, pulse := now, pulse{checked: now, activity: -1}
+	limit := timeout + min(timeout/2, maxOverrun)
+	w := watch{patience: patience, limit: limit, created: now, lastQueued: now, lastFree: now}
+	lastReply := now
+	pulse := pulse{checked: now, activity: -1}
 	for {
 		var current task
 		err := s.api.call(ctx, http.MethodGet, "/api/tasks/"+id, nil, &current)
@@ -56,10 +58,12 @@ func (s *Scanner) wait(ctx context.Context, id string, timeout time.Duration) (e
 			lastReply = time.Now()
 			end, err := w.observe(current, lastReply)
 			if err == nil && end.status == "" && current.Status == "running" && s.silent(ctx, current, &pulse) {
-				end = ending{status: results.ScannerFailed, reason: fmt.Sprintf("the ARTEX task stalled: it did nothing for %s", patience.Silence)}
+				reason := fmt.Sprintf("the ARTEX task stalled: it did nothing for %s", patience.Silence)
+				end = ending{status: results.ScannerFailed, reason: reason}
 			}
 			if end.status != "" && !current.terminal() && s.awaitsApproval(ctx, current) {
-				end.gaps = append(end.gaps, "the ARTEX task was waiting for a person's approval: change its intercept rules")
+				end.gaps = append(end.gaps,
+					"the ARTEX task was waiting for a person's approval: change its intercept rules")
 			}
 			if end.status != "" || err != nil {
 				end.serviceStatus, end.terminal = current.Status, current.terminal()
@@ -97,7 +101,8 @@ func (w *watch) observe(t task, now time.Time) (ending, error) {
 	case t.Status == "timeout":
 		end = ending{status: results.TimedOut}
 	case w.started.IsZero() && (overdue || now.Sub(w.lastQueued) > w.patience.Start):
-		return end, fmt.Errorf("ARTEX task %s never started, and is still %s: check its model, and keep --parallel within its limit on tasks", t.ID, t.Status)
+		return end, fmt.Errorf("ARTEX task %s never started, and is still %s: "+
+			"check its model, and keep --parallel within its limit on tasks", t.ID, t.Status)
 	case hold != "" && (overdue || now.Sub(w.lastFree) > w.patience.Hold):
 		end = ending{status: results.ScannerFailed, reason: hold}
 	case overdue:
@@ -115,7 +120,8 @@ func (w *watch) observe(t task, now time.Time) (ending, error) {
 func (t task) hold() string {
 	switch {
 	case t.FailoverState == "chain_exhausted":
-		return fmt.Sprintf("the ARTEX task stalled: its chain of LLM profiles is exhausted (%.200s)", t.FailoverReason)
+		return fmt.Sprintf("the ARTEX task stalled: its chain of LLM profiles is exhausted (%.200s)",
+			t.FailoverReason)
 	case t.Status == "paused":
 		return "the ARTEX task stalled: someone else paused it"
 	}

@@ -30,8 +30,10 @@ func (b *Browser) Crawl(ctx context.Context, visit func(Page)) error {
 		}
 		visit(page)
 		for _, link := range page.links() {
-			if next := address(*link); b.within(link) && !seen[next] && len(queue) < MaxPages {
-				queue, seen[next] = append(queue, next), true
+			next := address(*link)
+			if b.within(link) && !seen[next] && len(queue) < MaxPages {
+				queue = append(queue, next)
+				seen[next] = true
 			}
 		}
 	}

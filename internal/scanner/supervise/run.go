@@ -66,13 +66,13 @@ func Run(ctx context.Context, job Job, stdout, stderr io.Writer) (Result, error)
 
 	supervisor := exec.Command(self, "supervise")
 	supervisor.Stdout, supervisor.Stderr, supervisor.ExtraFiles = stdout, stderr, []*os.File{theirEnd}
-	// The command can read its parent's environment, so that holds nothing.
+	// The command could read its parent's environment in /proc, so the supervisor gets none.
 	supervisor.Env = []string{}
-	// In its own session, the terminal's signals reach Flagrant alone.
+	// A session of its own keeps Ctrl-C from the supervisor: Flagrant gets it, and stops the command in order.
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// A process outside the tree may have been handed the output pipes.
+	// Wait must not hang if the command has handed its output pipes to a process that goes on.
 	supervisor.WaitDelay = 10 * time.Second
-	lifeline, err := supervisor.StdinPipe()
+	jobPipe, err := supervisor.StdinPipe()
 	if err != nil {
 		return Result{}, err
 	}
@@ -80,10 +80,10 @@ func Run(ctx context.Context, job Job, stdout, stderr io.Writer) (Result, error)
 		return Result{}, fmt.Errorf("start the scanner's supervisor: %w", err)
 	}
 	theirEnd.Close()
-	defer context.AfterFunc(ctx, func() { lifeline.Close() })()
+	defer context.AfterFunc(ctx, func() { jobPipe.Close() })()
 
-	result, err := converse(job, lifeline, messages)
-	lifeline.Close()
+	result, err := converse(job, jobPipe, messages)
+	jobPipe.Close()
 	waitErr := supervisor.Wait()
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -94,14 +94,16 @@ func Run(ctx context.Context, job Job, stdout, stderr io.Writer) (Result, error)
 	return result, err
 }
 
-func converse(job Job, lifeline io.Writer, messages io.Reader) (Result, error) {
-	if err := gob.NewEncoder(lifeline).Encode(job); err != nil {
+// converse sends the job, and reads the supervisor's two messages.
+func converse(job Job, jobPipe io.Writer, messages io.Reader) (Result, error) {
+	if err := gob.NewEncoder(jobPipe).Encode(job); err != nil {
 		return Result{}, fmt.Errorf("instruct the scanner's supervisor: %w", err)
 	}
 	decoder := gob.NewDecoder(messages)
 	var last message
 	for range 2 {
 		if err := decoder.Decode(&last); err != nil {
+			// With its supervisor gone, nothing else would end the command.
 			if last.PID != 0 {
 				_ = syscall.Kill(-last.PID, syscall.SIGKILL)
 			}

@@ -37,7 +37,7 @@ func Serve(ctx context.Context) error {
 	if err != nil {
 		return messages.Encode(message{Error: "the scanner never started: " + err.Error()})
 	}
-	// The tree must be ended even if nobody is left to hear of it.
+	// This fails if Flagrant has died, and the command must be watched and stopped all the same.
 	_ = messages.Encode(message{PID: tree.root})
 	return messages.Encode(watch(ctx, job, tree))
 }
@@ -51,15 +51,18 @@ func start(job Job) (*tree, error) {
 	cmd.Env = append(job.Env, "PWD="+job.Dir)
 	// In a group of its own, a script's `kill 0` spares the supervisor.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	switch err := cmd.Start(); {
-	case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ENOEXEC):
-		return nil, fmt.Errorf("%w; a script must begin with a #! line that names an installed program, and have Unix line endings", err)
-	case err != nil:
+	err := cmd.Start()
+	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOEXEC) {
+		return nil, fmt.Errorf("%w; a script must begin with a #! line that names an installed program, "+
+			"and have Unix line endings", err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return newTree(cmd.Process.Pid), nil
 }
 
+// watch waits until the command ends, its time is up or ctx ends, and then kills what is left.
 func watch(ctx context.Context, job Job, tree *tree) message {
 	var limit <-chan time.Time
 	if job.Timeout > 0 {

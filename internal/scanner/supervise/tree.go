@@ -33,9 +33,11 @@ func newTree(root int) *tree {
 	return t
 }
 
+// reap collects every child that ends, adopted orphans too, until none is left.
 func (t *tree) reap() {
 	defer close(t.childless)
-	for reported := false; ; {
+	reported := false
+	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
 		if errors.Is(err, syscall.ECHILD) {
@@ -66,7 +68,9 @@ func (t *tree) survey() {
 		if parent, err := (&process.Process{Pid: pid}).Ppid(); err == nil {
 			children[int(parent)] = append(children[int(parent)], int(pid))
 		}
-		if session, _ := unix.Getsid(int(pid)); session == self || int(pid) == self || !adoptsOrphans && t.members[int(pid)] {
+		session, _ := unix.Getsid(int(pid))
+		remembered := !adoptsOrphans && t.members[int(pid)]
+		if session == self || int(pid) == self || remembered {
 			queue = append(queue, int(pid))
 		}
 	}
@@ -96,7 +100,8 @@ func (t *tree) wait(limit time.Duration) bool {
 		return false
 	}
 	for !adoptsOrphans {
-		if t.survey(); len(t.members) == 0 {
+		t.survey()
+		if len(t.members) == 0 {
 			break
 		}
 		select {
@@ -110,10 +115,12 @@ func (t *tree) wait(limit time.Duration) bool {
 
 // kill ends what is left of the tree, which may be forking meanwhile.
 func (t *tree) kill() bool {
-	for deadline := time.Now().Add(killLimit); !t.wait(pollInterval); t.signal(syscall.SIGKILL) {
+	deadline := time.Now().Add(killLimit)
+	for !t.wait(pollInterval) {
 		if time.Now().After(deadline) {
 			return false
 		}
+		t.signal(syscall.SIGKILL)
 	}
 	return true
 }

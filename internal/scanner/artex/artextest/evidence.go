@@ -31,7 +31,8 @@ type node struct {
 
 // Find records a finding.
 func (t *Task) Find(f Finding) {
-	if f.task = t; !f.NodeOnly {
+	f.task = t
+	if !f.NodeOnly {
 		t.server.lastRow++
 		f.row = strconv.Itoa(t.server.lastRow)
 	}
@@ -58,8 +59,15 @@ func (t *Task) newest(kind string) []node {
 
 func (f *Finding) shown() object {
 	shown := object{
-		"id": f.row, "name": f.Name, "vulnclass": f.Class, "severity": "high", "summary": f.Summary, "evidence": f.Proof,
-		"task_id": f.task.id, "task_description": f.task.Description, "assets": []object{{"id": "1", "label": "GET " + f.task.Target}},
+		"id":               f.row,
+		"name":             f.Name,
+		"vulnclass":        f.Class,
+		"severity":         "high",
+		"summary":          f.Summary,
+		"evidence":         f.Proof,
+		"task_id":          f.task.id,
+		"task_description": f.task.Description,
+		"assets":           []object{{"id": "1", "label": "GET " + f.task.Target}},
 	}
 	if f.row != "" {
 		shown["finding_id"] = f.row
@@ -162,7 +170,8 @@ func (s *Server) report(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
 	fmt.Fprintf(w, "# %s\n\n- **目标**：%s\n\n", t.Description, t.Goal)
 	for i, n := range t.newest("finding") {
-		fmt.Fprintf(w, "### %d. [HIGH] %s\n\n%s\n\n```\n%s\n```\n\n", i+1, n.finding.Name, n.finding.Summary, n.finding.Proof)
+		fmt.Fprintf(w, "### %d. [HIGH] %s\n\n%s\n\n```\n%s\n```\n\n", i+1, n.finding.Name, n.finding.Summary,
+			n.finding.Proof)
 	}
 }
 

@@ -36,7 +36,14 @@ type Task struct {
 func (t *Task) Revoke() { t.server.epoch++ }
 
 func (s *Server) newTask(description, goal string) *Task {
-	t := &Task{Description: description, Goal: goal, Status: "done", Tokens: 100, server: s, id: strconv.Itoa(len(s.tasks) + 1)}
+	t := &Task{
+		Description: description,
+		Goal:        goal,
+		Status:      "done",
+		Tokens:      100,
+		server:      s,
+		id:          strconv.Itoa(len(s.tasks) + 1),
+	}
 	t.Target = regexp.MustCompile(`https?://[^\s"']+`).FindString(description + " " + goal)
 	t.add("fact", "origin", object{"summary": description, "goal": goal}, nil)
 	t.add("goal", "open", object{"text": "in other words: " + goal[len(goal)/3:]}, nil)
@@ -52,7 +59,13 @@ func (s *Server) task(id string) *Task {
 }
 
 func (t *Task) shown() object {
-	shown := object{"id": t.id, "description": t.Description, "goal": t.Goal, "status": t.Status, "last_activity_unix": 0}
+	shown := object{
+		"id":                 t.id,
+		"description":        t.Description,
+		"goal":               t.Goal,
+		"status":             t.Status,
+		"last_activity_unix": 0,
+	}
 	if t.polls == 0 && t.Status != "paused" {
 		shown["status"] = "created"
 	}
@@ -64,7 +77,8 @@ func (t *Task) shown() object {
 
 func (s *Server) createTask(w http.ResponseWriter, r *http.Request) {
 	var asked Task
-	if json.NewDecoder(r.Body).Decode(&asked) != nil || slices.ContainsFunc(asked.Profiles, func(id int64) bool { return id < 1 || id > 4 }) {
+	if json.NewDecoder(r.Body).Decode(&asked) != nil ||
+		slices.ContainsFunc(asked.Profiles, func(id int64) bool { return id < 1 || id > 4 }) {
 		refuse(w, http.StatusBadRequest)
 		return
 	}
@@ -129,7 +143,11 @@ func (s *Server) usage(w http.ResponseWriter, r *http.Request) {
 	if t := s.task(r.URL.Query().Get("task")); t != nil {
 		for _, model := range []string{"default-model", "failover-model"} {
 			models = append(models, object{
-				"model": model, "calls": 2, "input_tokens": t.Tokens, "output_tokens": t.Tokens / 10, "cache_read_tokens": t.Tokens / 2,
+				"model":             model,
+				"calls":             2,
+				"input_tokens":      t.Tokens,
+				"output_tokens":     t.Tokens / 10,
+				"cache_read_tokens": t.Tokens / 2,
 			})
 		}
 	}
