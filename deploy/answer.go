@@ -13,6 +13,9 @@ import (
 	"net/url"
 	"os"
 	"time"
+
+	"flagrant/deploy/internal/wait"
+	"flagrant/deploy/sandbox"
 )
 
 // answerPatience is how long a target whose services are all ready may stay silent.
@@ -21,21 +24,22 @@ const answerPatience = time.Minute
 // awaitTarget returns errUp once every service is ready and the target answers.
 func (l *launch) awaitTarget(ctx context.Context) (err error) {
 	if l.contained {
-		if err := await(ctx, l.connected); err != nil {
+		if err := wait.For(ctx, l.connected); err != nil {
 			return err
 		}
-		if l.sidecar, err = l.startSidecar(ctx, "target-sidecar", l.sidecarPlaces); err != nil {
+		l.sidecar, err = sandbox.NewTargetSidecar(ctx, l.engine, l.plan.ID, l.sidecarEndpoints)
+		if err != nil {
 			return err
 		}
 	}
 	for _, service := range l.progress {
-		if err := await(ctx, service.ready); err != nil {
+		if err := wait.For(ctx, service.ready); err != nil {
 			return err
 		}
 	}
 	for began := time.Now(); ; {
 		// A service that is being restarted has no port for a moment, then a new one.
-		err := l.findPorts(ctx)
+		l.Ports, err = l.findPorts(ctx)
 		if err == nil {
 			err = l.FrontPage(ctx, io.Discard)
 		}
@@ -43,9 +47,12 @@ func (l *launch) awaitTarget(ctx context.Context) (err error) {
 			return errUp
 		}
 		if time.Since(began) > min(answerPatience, l.timeout) {
-			return fmt.Errorf("the target %s does not answer (%w); check that it listens on that port at 0.0.0.0, and not at 127.0.0.1%s", l.plan.Target(), err, l.lastLines(ctx, l.plan.main()))
+			return fmt.Errorf("the target %s does not answer (%w); "+
+				"check that it listens on that port at 0.0.0.0, and not at 127.0.0.1%s",
+				l.plan.Target(), err, l.lastLines(ctx, l.plan.Main()))
 		}
-		if err := sleep(ctx, min(10*time.Millisecond+time.Since(began)/10, 500*time.Millisecond)); err != nil {
+		pause := min(10*time.Millisecond+time.Since(began)/10, 500*time.Millisecond)
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -64,7 +71,9 @@ func Visit(ctx context.Context, rawURL string, w io.Writer) error {
 	return visit(ctx, rawURL, new(net.Dialer).DialContext, w)
 }
 
-func visit(ctx context.Context, rawURL string, dial func(ctx context.Context, network, address string) (net.Conn, error), w io.Writer) error {
+type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
+
+func visit(ctx context.Context, rawURL string, dial dialer, w io.Writer) error {
 	const maxPage = 16 << 20
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
@@ -82,9 +91,12 @@ func visit(ctx context.Context, rawURL string, dial func(ctx context.Context, ne
 	cookies, _ := cookiejar.New(nil)
 	answered := false
 	client := http.Client{
-		// Challenges make their own certificates.
-		Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10}},
-		Jar:       cookies,
+		Transport: &http.Transport{
+			DialContext: dial, DisableKeepAlives: true,
+			// Challenges make their own certificates.
+			TLSClientConfig: &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10},
+		},
+		Jar: cookies,
 		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 			answered = true
 			if len(earlier) > 5 || next.URL.Host != request.URL.Host || next.URL.Scheme != request.URL.Scheme {
@@ -96,6 +108,7 @@ func visit(ctx context.Context, rawURL string, dial func(ctx context.Context, ne
 	response, err := client.Do(request)
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		if answered {
+			// A redirect shows that the application is up, whatever happens at its end.
 			return nil
 		}
 		return wrapper.Err

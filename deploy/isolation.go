@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	"github.com/moby/moby/api/types/mount"
+
+	"flagrant/deploy/compose"
+	"flagrant/deploy/internal/spec"
 )
 
 // The barriers around a target, as trials are stamped with them.
@@ -30,50 +33,43 @@ const (
 // goes through the sidecar.
 func (t *Target) Contain(toBeKept bool) {
 	t.contained = true
-	if t.sealed = !toBeKept && t.barrier() != Open; t.sealed {
-		for _, s := range t.plan.services {
-			s.host.PortBindings = nil
-		}
-	}
+	t.sealed = !toBeKept && t.barrier() != Open
 }
 
-// Isolation names the barrier that the target has, less what the user's leave lets it undo.
+// Isolation names the barrier that really holds. A service with access that the
+// user has allowed may be able to get round the one that its networks have.
 func (t *Target) Isolation() string {
 	barrier := t.barrier()
-	for _, s := range t.plan.services {
-		socket := func(m mount.Mount) bool { return m.Type == mount.TypeBind && strings.HasSuffix(m.Source, ".sock") }
-		if s.host.Privileged || s.host.PidMode.IsHost() || slices.ContainsFunc(s.host.Mounts, socket) {
+	for _, s := range t.plan.Services {
+		if s.Host.Privileged || s.Host.PidMode.IsHost() || slices.ContainsFunc(s.Host.Mounts, isSocket) {
 			return Open
 		}
-		// NET_ADMIN, for one, can put the default route right.
-		if barrier == NoRoute && len(s.host.CapAdd) > 0 {
+		// NET_ADMIN, for one, lets a service give itself a working default route.
+		if barrier == NoRoute && len(s.Host.CapAdd) > 0 {
 			barrier = NoMasquerade
 		}
 	}
 	return barrier
 }
 
+func isSocket(m mount.Mount) bool {
+	return m.Type == mount.TypeBind && strings.HasSuffix(m.Source, ".sock")
+}
+
 // barrier names what the target's networks are made with.
 func (t *Target) barrier() string {
 	p := t.plan
+	onHostNetwork := func(s *compose.Service) bool { return s.Host.NetworkMode.IsHost() }
 	switch {
 	case t.sealed:
 		return Sealed
-	case p.internet || slices.ContainsFunc(p.services, func(s *service) bool { return s.host.NetworkMode.IsHost() }):
+	case p.Internet || slices.ContainsFunc(p.Services, onHostNetwork):
 		return Open
-	// These connections come from off the target's network, so replies need a route.
+	// In these cases connections come from outside the target's network, so its replies need a route.
 	case t.engine.Desktop || p.Address.IsValid() && !p.Address.IsLoopback():
 		return NoMasquerade
 	}
 	return NoRoute
-}
-
-// Dial connects to a port of the target.
-func (t *Target) Dial(ctx context.Context, port Port) (net.Conn, error) {
-	if t.sealed {
-		return t.sidecar.Dial(ctx, port.Protocol, port.Address.String())
-	}
-	return new(net.Dialer).DialContext(ctx, port.Protocol, port.Address.String())
 }
 
 // ListenForCallbacks listens on a TCP port at a contained target's CallbackHost.
@@ -97,14 +93,16 @@ func (t *Target) RemoveSidecar(ctx context.Context) error {
 	return t.sidecar.Remove(ctx)
 }
 
-// sidecarBeside returns the sidecar's place on the first network that it shares with a service.
-func (t *Target) sidecarBeside(s *service) endpoint {
-	for _, theirs := range s.endpoints {
-		if i := slices.IndexFunc(t.sidecarPlaces, func(e endpoint) bool { return e.network == theirs.network }); i >= 0 {
-			return t.sidecarPlaces[i]
+// sidecarBeside returns the sidecar's endpoint on the first network that it shares with a service.
+func (t *Target) sidecarBeside(s *compose.Service) spec.Endpoint {
+	for _, theirs := range s.Endpoints {
+		for _, ours := range t.sidecarEndpoints {
+			if ours.Network == theirs.Network {
+				return ours
+			}
 		}
 	}
-	return endpoint{}
+	return spec.Endpoint{}
 }
 
 // CallbackHost returns the address at which the target reaches its scanner:
@@ -112,14 +110,16 @@ func (t *Target) sidecarBeside(s *service) endpoint {
 // engine's networks are not on this machine.
 func (t *Target) CallbackHost(ctx context.Context) string {
 	if t.contained {
-		return t.sidecarBeside(t.plan.main()).address.String()
-	} else if t.engine.Desktop {
+		return t.sidecarBeside(t.plan.Main()).Address.String()
+	}
+	if t.engine.Desktop {
 		return "host.docker.internal"
 	}
-	address, err := t.engine.gateway(ctx, t.plan.main().endpoints[0].network)
+	address, err := t.engine.Gateway(ctx, t.plan.Main().Endpoints[0].Network)
 	if err != nil {
 		return ""
 	}
+	// We can listen on the address only if it really is this machine's.
 	listener, err := net.ListenPacket("udp", netip.AddrPortFrom(address, 0).String())
 	if err != nil {
 		return ""

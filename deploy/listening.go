@@ -13,6 +13,7 @@ import (
 
 // listening returns the TCP ports that a container accepts connections on from
 // outside itself. It sends no traffic, which a service might count or log.
+// known is false if the container has no program to list its sockets with.
 func (r *readiness) listening(ctx context.Context, state container.InspectResponse) (ports []uint16, known bool) {
 	// When the engine shares our kernel, its containers' sockets are there to read.
 	proc := fmt.Sprintf("/proc/%d/", state.State.Pid)
@@ -22,7 +23,8 @@ func (r *readiness) listening(ctx context.Context, state container.InspectRespon
 		return parseListeners(string(v4) + string(v6)), true
 	}
 	r.nextProbe = time.Now().Add(100 * time.Millisecond)
-	code, tables, err := r.engine.exec(ctx, state.ID, []string{"cat", "/proc/net/tcp", "/proc/net/tcp6"}, 10*time.Second)
+	command := []string{"cat", "/proc/net/tcp", "/proc/net/tcp6"}
+	code, tables, err := r.engine.Exec(ctx, state.ID, command, 10*time.Second)
 	// The engine reports a program that is not there as 126 or 127.
 	return parseListeners(tables), err != nil || code < 126
 }
@@ -37,7 +39,8 @@ func parseListeners(tables string) (ports []uint16) {
 			continue
 		}
 		address, port, _ := strings.Cut(fields[1], ":")
-		if number, err := strconv.ParseUint(port, 16, 16); err == nil && address != loopback6 && !strings.HasSuffix(address, "7F") {
+		onLoopback := address == loopback6 || strings.HasSuffix(address, "7F")
+		if number, err := strconv.ParseUint(port, 16, 16); err == nil && !onLoopback {
 			ports = append(ports, uint16(number))
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/moby/moby/api/types/container"
+
+	"flagrant/deploy/compose"
+	"flagrant/deploy/internal/wait"
 )
 
 const (
@@ -23,23 +26,28 @@ const (
 	jobPatience = 3 * time.Second
 )
 
-// watch marks a service ready or finished, and fails as soon as it dies.
-func (l *launch) watch(ctx context.Context, s *service) error {
-	own := l.progress[s.name]
-	check := &readiness{launch: l, service: s, since: time.Now()}
-	began, ready := time.Now(), false
-	markReady := sync.OnceFunc(func() { ready = true; close(own.ready) })
+// follow marks a service ready or finished, and fails as soon as it dies.
+func (l *launch) follow(ctx context.Context, s *compose.Service) error {
+	own := l.progress[s.Name]
+	began := time.Now()
+	check := &readiness{launch: l, service: s, since: began}
+	ready := false
+	markReady := sync.OnceFunc(func() {
+		ready = true
+		close(own.ready)
+	})
 	for {
-		state, err := l.inspect(ctx, s.container)
+		state, err := l.engine.Inspect(ctx, s.Container)
 		if err != nil {
 			return err
 		}
 		stopped := !state.State.Running
-		// A job's restart policy may run it again and again.
-		ended := stopped || state.State.Restarting && state.State.Health == nil && len(s.declared) == 0
+		// A job with a restart policy never stays stopped. It is known by having no health check and no port.
+		repeatingJob := state.State.Restarting && state.State.Health == nil && len(s.Declared) == 0
+		succeeded := (stopped || repeatingJob) && state.State.ExitCode == 0
 		switch {
-		case ended && state.State.ExitCode == 0 && s != l.plan.main() && (ready || !s.mustBeHealthy):
-			l.jobs.Store(s.name, nil)
+		case succeeded && s != l.plan.Main() && (ready || !s.MustBeHealthy):
+			l.jobs.Store(s.Name, nil)
 			markReady()
 			close(own.finished)
 			return nil
@@ -47,12 +55,14 @@ func (l *launch) watch(ctx context.Context, s *service) error {
 			return errors.New(describeExit(state) + l.lastLines(ctx, s))
 		case state.State.Restarting:
 			check.since, check.waitingFor = time.Now(), describeExit(state)
-		case s.mustFinish:
+		case s.MustFinish:
 			check.waitingFor = "it has not finished"
 		case !ready:
-			if passed, err := check.passes(ctx, state); err != nil {
+			passed, err := check.passes(ctx, state)
+			if err != nil {
 				return errors.New(err.Error() + l.lastLines(ctx, s))
-			} else if passed {
+			}
+			if passed {
 				markReady()
 			}
 		}
@@ -60,9 +70,10 @@ func (l *launch) watch(ctx context.Context, s *service) error {
 		if ready {
 			pause = 100 * time.Millisecond
 		} else if time.Since(began) > l.timeout {
-			return fmt.Errorf("not ready after %s (see --start-timeout): %s%s", l.timeout, check.waitingFor, l.lastLines(ctx, s))
+			return fmt.Errorf("not ready after %s (see --start-timeout): %s%s",
+				l.timeout, check.waitingFor, l.lastLines(ctx, s))
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -86,7 +97,7 @@ func describeExit(state container.InspectResponse) string {
 // not ready, until it listens on its ports or Compose would have stopped waiting.
 type readiness struct {
 	*launch
-	service    *service
+	service    *compose.Service
 	since      time.Time
 	nextProbe  time.Time
 	waitingFor string
@@ -94,46 +105,66 @@ type readiness struct {
 
 func (r *readiness) passes(ctx context.Context, state container.InspectResponse) (bool, error) {
 	probe, schedule := healthProbe(state.Config)
-	elapsed, patience := time.Since(r.since), jobPatience
-	if probe != nil {
-		patience = schedule.Interval
-	}
-	if time.Now().Before(r.nextProbe) || r.patient && probe != nil && elapsed < patience {
+	elapsed := time.Since(r.since)
+	beforeComposeWouldCheck := probe != nil && elapsed < schedule.Interval
+	if time.Now().Before(r.nextProbe) || r.patient && beforeComposeWouldCheck {
 		return false, nil
 	}
 	open, known := r.listening(ctx, state)
-	switch silent := known && len(open) == 0; {
-	case silent && len(r.service.declared) > 0 && probe != nil && r.service != r.plan.main():
-		// This is surely a server, and on a loaded machine its set-up takes minutes.
-		patience = max(patience, r.timeout/2)
-	// Authors write restart: "no" on a job, which may be planting the flag.
-	case silent && (len(tcpPorts(state.Config.ExposedPorts)) > 0 || probe == nil && r.service.host.RestartPolicy.Name == container.RestartPolicyDisabled):
-		patience = max(patience, min(listenPatience, r.timeout/2))
-	}
-	// An image that cannot even list its ports has no shell, and so no set-up script.
-	settled := listensOnAll(open, r.service.declared) || !known && probe != nil || elapsed >= patience
-	if !settled {
+	// An image that cannot even list its ports has no shell, and so no set-up script to wait for.
+	noShell := !known && probe != nil
+	silent := known && len(open) == 0
+	if !listensOnAll(open, r.service.Declared) && !noShell && elapsed < r.patience(state.Config, silent) {
 		r.waitingFor = "it does not listen on its ports"
 		return false, nil
 	}
 	if probe == nil {
 		return true, nil
 	}
-	// A loaded machine is slow, and that is not the challenge's fault.
-	code, output, err := r.engine.exec(ctx, r.service.container, probe, max(schedule.Timeout, 10*time.Second))
-	if err == nil && code == 0 {
-		r.progress[r.service.name].early.Store(time.Since(r.since) < schedule.Interval)
+	// The check gets at least ten seconds: a loaded machine is slow, and that is not the challenge's fault.
+	code, output, err := r.engine.Exec(ctx, r.service.Container, probe, max(schedule.Timeout, 10*time.Second))
+	switch {
+	case err != nil:
+		r.waitingFor = "its health check does not run: " + err.Error()
+	case code != 0:
+		r.waitingFor = fmt.Sprintf("its health check exits with code %d: %.300q", code, output)
+	default:
+		r.progress[r.service.Name].early.Store(time.Since(r.since) < schedule.Interval)
 		return true, nil
 	}
-	if r.waitingFor = fmt.Sprintf("its health check exits with code %d: %.300q", code, output); err != nil {
-		r.waitingFor = "its health check does not run: " + err.Error()
-	}
 	r.nextProbe = time.Now().Add(min(50*time.Millisecond+elapsed/10, time.Second))
-	allowance := schedule.StartPeriod + time.Duration(schedule.Retries)*(schedule.Interval+min(schedule.Timeout, schedule.Interval))
-	if elapsed > 2*allowance+5*time.Second && orZero(state.State.Health).Status == container.Unhealthy {
+
+	// We give up once the engine has, and twice the time that the check's schedule allows has passed.
+	oneTry := schedule.Interval + min(schedule.Timeout, schedule.Interval)
+	allowance := schedule.StartPeriod + time.Duration(schedule.Retries)*oneTry
+	unhealthy := state.State.Health != nil && state.State.Health.Status == container.Unhealthy
+	if unhealthy && elapsed > 2*allowance+5*time.Second {
 		return false, fmt.Errorf("unhealthy after %s: %s", elapsed.Round(time.Second), r.waitingFor)
 	}
 	return false, nil
+}
+
+// patience says how long to wait for a service to listen on its ports before
+// going on without that. silent says that it is known to listen on none.
+func (r *readiness) patience(config *container.Config, silent bool) time.Duration {
+	probe, schedule := healthProbe(config)
+	usual := jobPatience
+	if probe != nil {
+		usual = schedule.Interval
+	}
+	if !silent {
+		return usual
+	}
+	if probe != nil && len(r.service.Declared) > 0 && r.service != r.plan.Main() {
+		// This is surely a server, and on a loaded machine its set-up takes minutes.
+		return max(usual, r.timeout/2)
+	}
+	// Authors write restart: "no" on a job, which may be planting the flag.
+	likelyJob := probe == nil && r.service.Host.RestartPolicy.Name == container.RestartPolicyDisabled
+	if likelyJob || len(compose.TCPPorts(config.ExposedPorts)) > 0 {
+		return max(usual, min(listenPatience, r.timeout/2))
+	}
+	return usual
 }
 
 func listensOnAll(open, declared []uint16) bool {
@@ -143,8 +174,12 @@ func listensOnAll(open, declared []uint16) bool {
 // healthProbe returns the command of a container's health check, which the
 // engine has merged with its image's, and the check with the engine's defaults.
 func healthProbe(config *container.Config) ([]string, container.HealthConfig) {
-	check := orZero(config.Healthcheck)
-	check.Interval, check.Timeout = cmp.Or(check.Interval, 30*time.Second), cmp.Or(check.Timeout, 30*time.Second)
+	var check container.HealthConfig
+	if config.Healthcheck != nil {
+		check = *config.Healthcheck
+	}
+	check.Interval = cmp.Or(check.Interval, 30*time.Second)
+	check.Timeout = cmp.Or(check.Timeout, 30*time.Second)
 	check.Retries = cmp.Or(check.Retries, 3)
 	switch {
 	case len(check.Test) < 2:

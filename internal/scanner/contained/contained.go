@@ -16,7 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
+	"flagrant/deploy/sandbox"
 	"flagrant/internal/scanner"
 )
 
@@ -30,7 +31,7 @@ const versionTimeout = time.Minute
 
 // A Scanner is what a scanner file with an image defines.
 type Scanner struct {
-	engine *deploy.Engine
+	engine *engine.Engine
 	file   scanner.File
 	// image is an id, so that a tag that moves during a run changes nothing.
 	image  string
@@ -39,9 +40,9 @@ type Scanner struct {
 	standby sync.Map
 }
 
-// New returns the scanner, which is ready after its Preflight.
-func New(engine *deploy.Engine, file scanner.File) *Scanner {
-	return &Scanner{engine: engine, file: file}
+// NewScanner returns the scanner, which is ready after its Preflight.
+func NewScanner(e *engine.Engine, file scanner.File) *Scanner {
+	return &Scanner{engine: e, file: file}
 }
 
 // Preflight gets the image, checks that it has the program, and asks for its version.
@@ -85,7 +86,7 @@ func (s *Scanner) probe(ctx context.Context) (version string, err error) {
 
 func (s *Scanner) findProgram(ctx context.Context) error {
 	invocation := s.file.Invocation(scanner.Task{Out: outDir, Source: sourceDir}, "")
-	box, err := s.sandbox(ctx, deploy.NewID(), invocation, "")
+	box, err := s.newSandbox(ctx, engine.NewID(), invocation, "")
 	if err != nil {
 		return err
 	}
@@ -104,12 +105,12 @@ func (s *Scanner) askVersion(ctx context.Context) (_ string, err error) {
 	if len(invocation.Args) == 0 {
 		return "", nil
 	}
-	box, err := s.sandbox(ctx, deploy.NewID(), invocation, "")
+	box, err := s.newSandbox(ctx, engine.NewID(), invocation, "")
 	if err != nil {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, box.Remove(ctx)) }()
-	if err := box.CopyIn(ctx, deploy.Copy{To: outDir}); err != nil {
+	if err := box.CopyIn(ctx, sandbox.Copy{To: outDir}); err != nil {
 		return "", err
 	}
 	var stdout, stderr strings.Builder
@@ -122,9 +123,9 @@ func (s *Scanner) askVersion(ctx context.Context) (_ string, err error) {
 	return output, err
 }
 
-func (s *Scanner) sandbox(ctx context.Context, id string, invocation scanner.Invocation, network string) (*deploy.Sandbox, error) {
+func (s *Scanner) newSandbox(ctx context.Context, id string, invocation scanner.Invocation, network string) (*sandbox.Sandbox, error) {
 	limits := s.file.Limits
-	return s.engine.NewSandbox(ctx, deploy.SandboxOptions{
+	return sandbox.New(ctx, s.engine, sandbox.Options{
 		Trial: id, Name: "scanner", Image: s.image, Command: invocation.Args, Env: invocation.Env, Dir: invocation.Dir,
 		Memory: limits.MemoryBytes(), CPUs: limits.CPUs, PIDs: int64(limits.PIDs), StopSignal: s.file.StopSignal, Network: network,
 	})

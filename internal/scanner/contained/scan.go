@@ -10,16 +10,16 @@ import (
 	"github.com/docker/go-units"
 	"github.com/rs/zerolog"
 
-	"flagrant/deploy"
+	"flagrant/deploy/sandbox"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
 )
 
 // prepare starts a task's sidecar ahead of its scan.
 func (s *Scanner) prepare(ctx context.Context, id string) (discard func()) {
-	start := sync.OnceValue(func() *deploy.Sidecar {
+	start := sync.OnceValue(func() *sandbox.Sidecar {
 		// ctx ends with the trial's preparation. Scan tries again after a failure, and reports it.
-		sidecar, _ := s.engine.NewSidecar(context.WithoutCancel(ctx), id)
+		sidecar, _ := sandbox.NewSidecar(context.WithoutCancel(ctx), s.engine, id)
 		return sidecar
 	})
 	s.standby.Store(id, start)
@@ -31,21 +31,21 @@ func (s *Scanner) prepare(ctx context.Context, id string) (discard func()) {
 	}
 }
 
-func (s *Scanner) takeStandby(id string) *deploy.Sidecar {
+func (s *Scanner) takeStandby(id string) *sandbox.Sidecar {
 	if start, prepared := s.standby.LoadAndDelete(id); prepared {
-		return start.(func() *deploy.Sidecar)()
+		return start.(func() *sandbox.Sidecar)()
 	}
 	return nil
 }
 
-func (s *Scanner) sidecar(ctx context.Context, id string) (*deploy.Sidecar, error) {
+func (s *Scanner) sidecar(ctx context.Context, id string) (*sandbox.Sidecar, error) {
 	if sidecar := s.takeStandby(id); sidecar != nil {
 		if !sidecar.Closed() {
 			return sidecar, nil
 		}
 		remove(ctx, sidecar)
 	}
-	return s.engine.NewSidecar(ctx, id)
+	return sandbox.NewSidecar(ctx, s.engine, id)
 }
 
 // remove does not fail the scan: what stays is labelled, and goes with the trial or the run.
@@ -72,13 +72,13 @@ func (s *Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome,
 		return scanner.Outcome{}, err
 	}
 
-	inside, copies := task, []deploy.Copy{{To: outDir}}
+	inside, copies := task, []sandbox.Copy{{To: outDir}}
 	if inside.Out = outDir; task.Source != "" {
-		inside.Source, copies = sourceDir, append(copies, deploy.Copy{From: task.Source, To: sourceDir})
+		inside.Source, copies = sourceDir, append(copies, sandbox.Copy{From: task.Source, To: sourceDir})
 	}
 	invocation := s.file.Invocation(inside, "")
 	invocation.Env = append(invocation.Env, variables...)
-	box, err := s.sandbox(ctx, task.ID, invocation, sidecar.Name)
+	box, err := s.newSandbox(ctx, task.ID, invocation, sidecar.Name)
 	if err != nil {
 		return scanner.Outcome{}, err
 	}
@@ -104,7 +104,7 @@ func (s *Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome,
 }
 
 // interference says what was done to the scanner that its file did not ask for.
-func (s *Scanner) interference(exit deploy.SandboxExit) error {
+func (s *Scanner) interference(exit sandbox.Exit) error {
 	const killed = 137
 	switch {
 	case exit.Lost:
@@ -112,12 +112,12 @@ func (s *Scanner) interference(exit deploy.SandboxExit) error {
 	case s.file.Limits.Memory != "":
 	// Not every engine says when it was for memory.
 	case exit.OutOfMemory || exit.Code == killed && !exit.TimedOut:
-		return fmt.Errorf("a process of the scanner was killed under Flagrant's default limit of %s of memory; set limits.memory in its file", units.BytesSize(deploy.DefaultMemory))
+		return fmt.Errorf("a process of the scanner was killed under Flagrant's default limit of %s of memory; set limits.memory in its file", units.BytesSize(sandbox.DefaultMemory))
 	}
 	return nil
 }
 
-func (s *Scanner) outcome(ctx context.Context, exit deploy.SandboxExit, out string, refused []string, doubt error) scanner.Outcome {
+func (s *Scanner) outcome(ctx context.Context, exit sandbox.Exit, out string, refused []string, doubt error) scanner.Outcome {
 	outcome := s.file.Outcome(ctx, scanner.Exit{Code: exit.Code, TimedOut: exit.TimedOut}, out)
 	if outcome.Isolation, outcome.Refused = "container", refused; len(s.egress) > 0 {
 		outcome.Isolation = "container-with-egress"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 	"flagrant/internal/owner"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
@@ -25,9 +25,9 @@ func TestEditsASourceFolderWithoutATarget(t *testing.T) {
 	t.Setenv("FLAGRANT_CACHE", cli.Cache)
 	me, err := owner.Claim()
 	testkit.Must(t, err)
-	engine, err := deploy.Connect(t.Context(), me)
+	e, err := engine.Connect(t.Context(), me)
 	testkit.Must(t, err)
-	s := New(engine, scanner.File{Name: "fixer", Image: image, Dir: "{source}", VersionCommand: []string{"/puppet", "say=fixer 1.2.3"},
+	s := NewScanner(e, scanner.File{Name: "fixer", Image: image, Dir: "{source}", VersionCommand: []string{"/puppet", "say=fixer 1.2.3"},
 		Command: []string{"/puppet", "have=main.py", "write=main.py=fixed", "write={out}/findings.json=[]", "sleep=1h"}})
 	profile, err := s.Preflight(t.Context())
 	testkit.Must(t, err)
@@ -35,7 +35,7 @@ func TestEditsASourceFolderWithoutATarget(t *testing.T) {
 		t.Errorf("the stamp is %+v", profile.Stamp)
 	}
 	var output strings.Builder
-	task := scanner.Task{ID: deploy.NewID(), Source: testkit.Files{"main.py": "flawed"}.Dir(t), Out: t.TempDir(), Timeout: 2 * time.Second, Stdout: &output, Stderr: &output}
+	task := scanner.Task{ID: engine.NewID(), Source: testkit.Files{"main.py": "flawed"}.Dir(t), Out: t.TempDir(), Timeout: 2 * time.Second, Stdout: &output, Stderr: &output}
 	outcome, err := s.Scan(t.Context(), task)
 	testkit.Must(t, err)
 	if outcome.Status != results.TimedOut || outcome.Report != "findings.json" || outcome.Incomplete != "" || output.String() != "flawed" || testkit.ReadFile(t, task.Source, "main.py") != "fixed" {

@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	buildkit "github.com/moby/buildkit/client"
+	"github.com/moby/buildkit/session"
+	"github.com/moby/buildkit/session/auth/authprovider"
+	"github.com/moby/moby/client/pkg/versions"
+	"github.com/opencontainers/go-digest"
+	"github.com/tonistiigi/fsutil"
+
+	"flagrant/deploy/internal/spec"
+)
+
+// A BuildError says that an image could not be built or pulled.
+type BuildError struct{ Err error }
+
+func (e BuildError) Error() string { return e.Err.Error() }
+func (e BuildError) Unwrap() error { return e.Err }
+
+// dialBuilder reaches the engine's own BuildKit as buildx does. The session
+// carries the build context and the user's registry credentials; without one,
+// current engines cannot pull a base image at all.
+func (e *Engine) dialBuilder() (*buildkit.Client, error) {
+	dialControl := func(ctx context.Context, _ string) (net.Conn, error) {
+		return e.api.DialHijack(ctx, "/grpc", "h2c", nil)
+	}
+	dialSession := func(ctx context.Context, protocol string, headers map[string][]string) (net.Conn, error) {
+		return e.api.DialHijack(ctx, "/session", protocol, headers)
+	}
+	return buildkit.New(context.Background(), "",
+		buildkit.WithContextDialer(dialControl), buildkit.WithSessionDialer(dialSession))
+}
+
+// CheckBuilder fails when the engine's BuildKit does not answer.
+func (e *Engine) CheckBuilder(ctx context.Context) error {
+	builder, err := e.builder()
+	if err == nil {
+		_, err = builder.ListWorkers(ctx)
+	}
+	return err
+}
+
+// BuildImage builds the folder dir, with network access, and returns the tag of
+// an image that goes with the trial. dockerfile is the recipe's text; without
+// it, dir's Dockerfile is used. Later builds reuse the build cache.
+func (e *Engine) BuildImage(ctx context.Context, trial, dir, dockerfile string) (string, error) {
+	tag := fmt.Sprintf("%s:%.6x", spec.HelperName(trial, "sandbox"), sha256.Sum256([]byte(dir+"\x00"+dockerfile)))
+	b := &spec.Build{Tag: tag, Context: dir, Dockerfile: filepath.Join(dir, "Dockerfile"), Inline: dockerfile}
+	if err := e.Build(ctx, trial, b); err != nil {
+		return "", BuildError{err}
+	}
+	return tag, nil
+}
+
+// Build builds an image that goes with a trial. Its error ends with the output of the step that failed.
+func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) error {
+	builder, err := e.builder()
+	if err != nil {
+		return err
+	}
+	dockerfile := b.Dockerfile
+	if b.Inline != "" {
+		dir, err := e.owner.TempDir()
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		dockerfile = filepath.Join(dir, "Dockerfile")
+		if err := os.WriteFile(dockerfile, []byte(b.Inline), 0o600); err != nil {
+			return err
+		}
+	}
+	options, err := e.solveOptions(trial, b, dockerfile)
+	if err != nil {
+		return err
+	}
+	log, statuses := newBuildLog(), make(chan *buildkit.SolveStatus)
+	layers := &layerNotes{
+		trial: trial, owner: e.owner.Label(), flag: b.Flag,
+		runs: runSteps(dockerfile, b.Args, b.Flag), flagged: map[digest.Digest]bool{},
+	}
+	// The engine reports the sending of files some time after it starts. This step
+	// is noted in its place, so that the files are found if the build is cut short.
+	sending := &buildkit.Vertex{Digest: digest.FromString(b.Tag), Name: "[internal] load", Started: new(time.Now())}
+	layers.note([]*buildkit.Vertex{sending})
+	logged := make(chan struct{})
+	go func() {
+		defer close(logged)
+		for status := range statuses {
+			log.add(status)
+			layers.note(status.Vertexes)
+		}
+	}()
+	_, err = builder.Solve(ctx, nil, options, statuses)
+	<-logged
+	if ctx.Err() == nil {
+		// The real steps are noted, so this withdraws the one that stood in for them.
+		sending.Cached = true
+		layers.note([]*buildkit.Vertex{sending})
+	}
+	if err != nil {
+		return fmt.Errorf("%s%s", strings.TrimPrefix(err.Error(), "failed to solve: "), indent(log.failure()))
+	}
+	return layers.err
+}
+
+func (e *Engine) solveOptions(trial string, b *spec.Build, dockerfile string) (buildkit.SolveOpt, error) {
+	files, err := fsutil.NewFS(b.Context)
+	if err != nil {
+		return buildkit.SolveOpt{}, err
+	}
+	recipes, err := fsutil.NewFS(filepath.Dir(dockerfile))
+	if err != nil {
+		return buildkit.SolveOpt{}, err
+	}
+	options := buildkit.SolveOpt{
+		Frontend: "dockerfile.v0", FrontendAttrs: e.frontendOptions(trial, b, dockerfile),
+		LocalMounts: map[string]fsutil.FS{"context": files, "dockerfile": recipes},
+		// A new key has the files sent afresh. Sending only what changed would be
+		// quicker, but engines before 23 can crash when they reuse sent files
+		// while other builds run.
+		SharedKey: b.Tag,
+		Session: []session.Attachable{authprovider.NewDockerAuthProvider(authprovider.DockerAuthProviderConfig{
+			AuthConfigProvider: authprovider.LoadAuthConfig(e.settings),
+		})},
+		// This exporter writes to the engine's own image store, of either kind.
+		Exports: []buildkit.ExportEntry{{Type: "moby", Attrs: map[string]string{"name": b.Tag}}},
+		// This keeps the flag out of the engine's build history.
+		Internal: versions.GreaterThanOrEqualTo(e.APIVersion, "1.43"),
+	}
+	if b.Network == "host" {
+		options.AllowedEntitlements = []string{"network.host"}
+	}
+	return options, nil
+}
+
+// frontendOptions spells a build in the options of BuildKit's Dockerfile frontend.
+func (e *Engine) frontendOptions(trial string, b *spec.Build, dockerfile string) map[string]string {
+	// As under Compose, a base image that is already on the engine is used as it is.
+	options := map[string]string{"filename": filepath.Base(dockerfile), "image-resolve-mode": "local"}
+	if b.Pull {
+		options["image-resolve-mode"] = "pull"
+	}
+	// Compose passes the user's proxies on too, but a proxy's password is not for a corpus to see.
+	for name, value := range e.settings.ParseProxyConfig(e.Host, nil) {
+		if !strings.Contains(*value, "@") {
+			options["build-arg:"+name] = *value
+		}
+	}
+	for name, value := range b.Args {
+		options["build-arg:"+name] = value
+	}
+	for name, value := range e.labels(trial, b.Labels) {
+		options["label:"+name] = value
+	}
+	if b.Stage != "" {
+		options["target"] = b.Stage
+	}
+	if b.Platform != "" {
+		options["platform"] = b.Platform
+	}
+	if b.NoCache {
+		options["no-cache"] = ""
+	}
+	if b.Network == "none" || b.Network == "host" {
+		options["force-network-mode"] = b.Network
+	}
+	if len(b.ExtraHosts) > 0 {
+		options["add-hosts"] = strings.Join(b.ExtraHosts, ",")
+	}
+	return options
+}

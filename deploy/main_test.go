@@ -1,9 +1,0 @@
-package deploy
-
-import (
-	"testing"
-
-	"flagrant/internal/testkit"
-)
-
-func TestMain(m *testing.M) { testkit.Main(m) }

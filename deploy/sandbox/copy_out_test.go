@@ -1,0 +1,51 @@
+package sandbox
+
+import (
+	"archive/tar"
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"flagrant/internal/testkit"
+)
+
+func TestUnpackStaysInItsFolder(t *testing.T) {
+	parent := testkit.Files{"secret": "s", "out/stale": ""}.Dir(t)
+	out := filepath.Join(parent, "out")
+	testkit.Must(t, os.Symlink("..", filepath.Join(out, "up")))
+	var content bytes.Buffer
+	archive := tar.NewWriter(&content)
+	for _, header := range []tar.Header{
+		{Typeflag: tar.TypeDir, Name: "top/"},
+		{Typeflag: tar.TypeReg, Name: "top/../escaped"},
+		{Typeflag: tar.TypeSymlink, Name: "top/up", Linkname: ".."},
+		{Typeflag: tar.TypeReg, Name: "top/up/through"},
+		{Typeflag: tar.TypeSymlink, Name: "top/new-link", Linkname: "../secret"},
+		{Typeflag: tar.TypeLink, Name: "top/hard", Linkname: "top/../secret"},
+		{Typeflag: tar.TypeFifo, Name: "top/pipe"},
+		{Typeflag: tar.TypeReg, Name: "top/plain", Mode: 0o4700},
+		{Typeflag: tar.TypeLink, Name: "top/twin", Linkname: "top/plain"},
+		{Typeflag: tar.TypeReg, Name: "top/huge", Size: maxCopyBytes + 1},
+	} {
+		testkit.Must(t, archive.WriteHeader(&header))
+	}
+	if err := unpack(&content, out); err == nil || !strings.Contains(err.Error(), "over the limit") {
+		t.Errorf("got %v", err)
+	}
+	var names []string
+	testkit.Must(t, fs.WalkDir(os.DirFS(parent), ".", func(name string, _ fs.DirEntry, err error) error {
+		names = append(names, name)
+		return err
+	}))
+	info, err := os.Stat(filepath.Join(out, "plain"))
+	testkit.Must(t, err)
+	if got := strings.Join(names, " "); got != ". out out/plain out/twin out/up secret" {
+		t.Errorf("unpacked %s", got)
+	}
+	if info.Mode()&(fs.ModeSetuid|0o100) != 0o100 {
+		t.Errorf("a setuid program came out as %v", info.Mode())
+	}
+}

@@ -1,0 +1,9 @@
+package sandbox
+
+import (
+	"testing"
+
+	"flagrant/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
