@@ -18,6 +18,7 @@ import (
 	"flagrant/internal/cachedir"
 	"flagrant/internal/conceal"
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 	"flagrant/internal/trial"
 )
 
@@ -41,7 +42,7 @@ type labOptions struct {
 
 func newLabOptions() labOptions {
 	return labOptions{
-		hints: trial.HintsDescription, taskTimeout: seconds(90 * time.Minute), startTimeout: seconds(5 * time.Minute),
+		hints: score.HintsDescription, taskTimeout: seconds(90 * time.Minute), startTimeout: seconds(5 * time.Minute),
 		parallel: 1, deploys: max(4, runtime.NumCPU()),
 	}
 }
@@ -68,7 +69,7 @@ func (o *labOptions) addFlags(flags *pflag.FlagSet) {
 func (o *labOptions) validate() error {
 	o.hints = strings.ToLower(o.hints)
 	switch {
-	case o.hints != trial.HintsDescription && o.hints != trial.HintsNone && !slices.Contains(corpus.HintLevels, o.hints):
+	case o.hints != score.HintsDescription && o.hints != score.HintsNone && !slices.Contains(corpus.HintLevels, o.hints):
 		return fmt.Errorf("--hints is %q; choose description or none or, for fix tasks, advisory, diagnose or locate", o.hints)
 	case min(o.parallel, o.deploys) < 1 || max(o.parallel, o.deploys) > maxParallel:
 		return fmt.Errorf("--parallel and --parallel-deploys must be from 1 to %d", maxParallel)
@@ -98,10 +99,10 @@ func (o *labOptions) newLab(ctx context.Context) (*machine, error) {
 	switch kind := lab.Corpus.Kind(); {
 	case kind != results.KindFix && slices.Contains(corpus.HintLevels, o.hints):
 		return nil, usage(fmt.Errorf("--hints %s applies only to fix tasks; choose description or none", o.hints))
-	case kind == results.KindFix && o.hints == trial.HintsDescription:
+	case kind == results.KindFix && o.hints == score.HintsDescription:
 		lab.Hints = corpus.HintLevels[0]
 	case kind != results.KindFix && kind != "":
-		lab.Hints = trial.HintsNone // labelled code has none to give
+		lab.Hints = score.HintsNone // labelled code has none to give
 	}
 	if c := &lab.Corpus.Challenges[0]; c.URL != "" && o.flag != "" {
 		c.Kind = results.KindFlag // the user has planted it

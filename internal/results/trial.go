@@ -13,6 +13,17 @@ const (
 	Invalid       Status = "invalid"
 )
 
+// Statuses lists them all.
+var Statuses = []Status{Completed, TimedOut, ScannerFailed, Invalid}
+
+// What a scan leaves, within EvidenceDir.
+const (
+	StdoutFile = "stdout.log"
+	StderrFile = "stderr.log"
+	// OutDir holds what the scanner wrote into {out}.
+	OutDir = "files"
+)
+
 // A Trial is the record of one attempt at a planned trial. Only an invalid
 // attempt is followed by another.
 type Trial struct {
@@ -113,7 +124,6 @@ const (
 	PhaseTest     = "test"
 	PhaseStore    = "store"
 	PhaseTeardown = "teardown"
-	PhaseGrade    = "grade"
 )
 
 // A Phase is one step of a trial's timeline.

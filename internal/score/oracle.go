@@ -1,60 +1,114 @@
-// Package score scores a code challenge from its truth and a trial's stored
-// evidence. A run and a later verification both call Score, so they cannot differ.
+// Package score decides what a trial achieved, and whose fault it was if it went
+// wrong. Each kind of challenge has an Oracle, and Rule gives the ruling.
 package score
 
 import (
-	"fmt"
-	"path"
-	"path/filepath"
-	"slices"
+	"context"
+	"io"
 
-	"flagrant/internal/label"
-	"flagrant/internal/results"
+	"golang.org/x/sync/semaphore"
+
+	"flagrant/corpus"
+	"flagrant/deploy"
+	"flagrant/internal/owner"
+	"flagrant/internal/redact"
 )
 
-// AnswerFile is where, in its output folder, a scanner may put its answer in place of printing it.
-const AnswerFile = "answer.json"
-
-// Score reads the answer from the evidence in a trial's folder. ruleMap is the
-// scanner's. An error means that the evidence could not be read, never that the
-// answer was wrong or missing.
-func Score(dir string, t results.Trial, truth results.Truth, ruleMap map[string]string) (answer results.Answer, solved bool, err error) {
-	e := evidence{dir, t.Evidence}
-	switch truth.Kind {
-	case results.KindSnippet:
-		answer, err = e.reply(readAssessment)
-		solved = answer.Flawed == truth.Flawed
-	case results.KindVariant:
-		answer, err = e.reply(readDiagnosis)
-		solved = answer.Flawed == truth.Flawed && (!truth.Flawed || label.Names(answer.Class, truth.Class))
-	case results.KindRepository:
-		if answer.Problem = t.FindingsError; answer.Problem == "" {
-			answer, err = e.flaws(truth.Rules, ruleMap)
-		}
-		if answer.Problem == "" && t.Status != results.Completed && len(answer.Reported)+answer.Unmapped == 0 {
-			answer.Problem = "its scan did not finish, so its empty report does not call the repository secure"
-		}
-		solved = slices.Equal(answer.Reported, truth.Expected)
-	case results.KindFix:
-		answer, err = e.tested()
-		solved = answer.Changed > 0 && len(answer.Unfixed)+len(answer.Broken)+len(answer.Rigged) == 0
-	default:
-		err = fmt.Errorf("no oracle scores a challenge of the kind %q", truth.Kind)
-	}
-	return answer, solved && err == nil && answer.Problem == "", err
+// An Oracle proves, observes and scores one kind of challenge. A run makes one
+// for each challenge, and calls it from all of that challenge's trials at once.
+type Oracle interface {
+	// Prove is called before each scan, once the target is up. The work that holds
+	// for every trial is done only the first time. An Unproven error says that no
+	// trial of the challenge can be valid.
+	Prove(ctx context.Context, t Trial) (Proof, error)
+	// Observe is called after the scan, while the target is still up. It only
+	// stores files, which Score can then read.
+	Observe(ctx context.Context, t Trial, proof Proof) error
+	// Score reads only the trial's folder. An error means that the folder could not
+	// be read, never that the scanner's answer is wrong or missing.
+	Score(s Stored) (Score, error)
 }
 
-// evidence is the files that a trial's record lists.
-type evidence struct {
-	dir   string
-	files []results.File
+// A Trial is what an oracle may use of a trial that is under way.
+type Trial struct {
+	// ID labels whatever is created for the trial, so that teardown removes it.
+	ID        string
+	Challenge corpus.Challenge
+	// Conditions stands for all that the target is made from. A proof is
+	// remembered across runs for as long as it stays the same.
+	Conditions string
+	Flag       string
+	// Afresh ignores what is remembered. NoConfirm is the user's --no-confirm.
+	Afresh, NoConfirm bool
+
+	// Target is nil unless the challenge is a running application.
+	Target Target
+	// Source is otherwise the folder that the scanner is given.
+	Source string
+	// Scratch is a folder that goes with the trial.
+	Scratch string
+
+	Engine *deploy.Engine
+	Owner  *owner.Owner
+	// Deploys bounds how many trials build or start containers at once.
+	Deploys  *semaphore.Weighted
+	Redactor redact.Redactor
+	// Enter begins a phase of the trial's timeline.
+	Enter func(phase string)
+	// Store adds a file to the trial's evidence folder.
+	Store func(name string, content io.Reader) error
 }
 
-// find returns the path of a listed file, or nothing.
-func (e evidence) find(parts ...string) (file string, size int64) {
-	name := path.Join(parts...)
-	if i := slices.IndexFunc(e.files, func(f results.File) bool { return f.Path == name }); i >= 0 {
-		return filepath.Join(e.dir, filepath.FromSlash(name)), e.files[i].Size
-	}
-	return "", 0
+// A Target is a running application, as an oracle looks at it.
+type Target interface {
+	// Holder returns a service that holds the flag, or nothing.
+	Holder(ctx context.Context) (string, error)
+	// FrontPage writes what the target says to a first request.
+	FrontPage(ctx context.Context, w io.Writer) error
 }
+
+// What a Proof can say of a challenge's flag.
+const (
+	FlagConfirmed = "confirmed"
+	// FlagHidden is a flag that, by the manifest, cannot be confirmed by looking.
+	FlagHidden = "hidden"
+	FlagNone   = "none"
+)
+
+// A Proof is what Prove has shown, and what it has made ready for the scan.
+type Proof struct {
+	Flag string
+	// Solvable says that the challenge's known solution was tried, and worked.
+	Solvable bool
+	// ApplyFix, if set, makes the known fix in the source folder. Only the
+	// reference scanner may call it.
+	ApplyFix func() error
+	// RunTests, if set, is scanner.Task.RunTests.
+	RunTests func(ctx context.Context) (string, error)
+
+	// tests runs the tests of a fix task in this trial's containers.
+	tests *testRunner
+}
+
+// Unproven is a flaw of a challenge that every trial of it would meet.
+type Unproven struct{ error }
+
+// nothingToProve is the Prove of an oracle whose challenges hold no secret.
+type nothingToProve struct{}
+
+func (nothingToProve) Prove(context.Context, Trial) (Proof, error) {
+	return Proof{Flag: FlagNone}, nil
+}
+
+// nothingToObserve is the Observe of an oracle that needs only the scanner's evidence.
+type nothingToObserve struct{}
+
+func (nothingToObserve) Observe(context.Context, Trial, Proof) error { return nil }
+
+// findingsOracle is for a target without a flag. It gives no score, as only a judge can.
+type findingsOracle struct {
+	nothingToProve
+	nothingToObserve
+}
+
+func (findingsOracle) Score(Stored) (Score, error) { return Score{}, nil }

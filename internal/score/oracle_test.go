@@ -48,9 +48,11 @@ func TestAPatchsReportMustBeWholeAndHonest(t *testing.T) {
 		}
 		dir, file := t.TempDir(), results.EvidenceDir+"/"+TestsFile
 		testkit.Must(t, results.WriteJSON(filepath.Join(dir, file), Tests{Applied: []string{"a.py"}, Security: suite}))
-		_, solved, err := Score(dir, results.Trial{Evidence: []results.File{{Path: file}}}, results.Truth{Kind: results.KindFix}, nil)
-		if err != nil || solved != want {
-			t.Errorf("%q: got %v and %v", outcomes, solved, err)
+		record := results.Trial{Evidence: []results.File{{Path: file}}, Code: &results.Code{}}
+		got, err := new(fixOracle).Score(Stored{Dir: dir, Record: record})
+		testkit.Must(t, err)
+		if *got.Solved != want {
+			t.Errorf("%q: solved is %v", outcomes, *got.Solved)
 		}
 	}
 }

@@ -33,6 +33,7 @@ func Main(m *testing.M) {
 // Build compiles one of this module's programs, once, and returns its path.
 func Build(tb testing.TB, pkg string, env ...string) string {
 	tb.Helper()
+	Slow(tb)
 	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
 		path := filepath.Join(scratch, filepath.Base(pkg))
 		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, pkg)

@@ -18,9 +18,18 @@ func Missing(tb testing.TB, format string, args ...any) {
 	tb.Skipf(format, args...)
 }
 
+// Slow skips a test under -short, which runs only those that start no other program.
+func Slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it needs the binary, Docker or another program, and -short is set")
+	}
+}
+
 // NeedProgram returns the path of a program that the test cannot do without.
 func NeedProgram(tb testing.TB, name string) string {
 	tb.Helper()
+	Slow(tb)
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(tb, "%s is not installed; .ci/run shows how to install it", name)
@@ -34,6 +43,7 @@ var engineAnswers = sync.OnceValue(func() error { return exec.Command("docker", 
 // at it independently of the code under test.
 func NeedDocker(tb testing.TB) {
 	tb.Helper()
+	Slow(tb)
 	if err := engineAnswers(); err != nil {
 		Missing(tb, "no Docker engine answers `docker version`: %v", err)
 	}

@@ -1,13 +1,13 @@
 package trial
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"flagrant/internal/panics"
 	"flagrant/internal/results"
@@ -28,72 +28,65 @@ type Check struct {
 	Seconds  float64 `json:"seconds"`
 }
 
-// Check proves a challenge afresh, with its solution if the lab has the
+// stepSolution is the step of a check in which the challenge's solution runs.
+const stepSolution = "solution"
+
+// Check proves a challenge afresh, with its solution if the runner has the
 // reference control, and tears it down. phase is told how far it is.
-func (l *Runner) Check(ctx context.Context, id string, phase func(string)) (Check, error) {
-	dir, err := l.Owner.TempDir()
+func (r *Runner) Check(ctx context.Context, id string, phase func(string)) (Check, error) {
+	dir, err := r.Owner.TempDir()
 	if err != nil {
 		return Check{}, err
 	}
 	defer os.RemoveAll(dir)
-	t, place := l.newTrial(Job{Key: results.Key{Challenge: id, Scanner: ReferenceName}, Dir: dir, Phase: phase})
-	if target, ours := place.(*deployed); ours {
-		target.reconfirm = true
-	}
-	check := Check{ID: id}
-	err = t.conclude(ctx, panics.Catch(func() error { return t.prove(ctx, place, &check) }))
+	t := r.newTrial(Job{Key: results.Key{Challenge: id, Scanner: ReferenceName}, Dir: dir, Phase: phase})
+	t.view.Afresh = true
+	hasSolution := t.challenge.kind.Flag && len(t.challenge.Solution) > 0
+	solves := hasSolution && len(r.Scanners) > 0
+
+	err = t.rule(ctx, panics.Catch(func() error {
+		if solves {
+			return t.measure(ctx)
+		}
+		t.enter(ctx, results.PhasePlan)
+		return t.prepare(ctx)
+	}))
 	t.enter(ctx, results.PhaseTeardown)
-	if teardown := place.remove(ctx); teardown != nil && t.record.Status != results.Invalid {
-		t.record.Status, t.record.Fault, t.record.Reason = results.Invalid, results.PhaseTeardown, teardown.Error()
+	teardown := t.target.remove(ctx)
+
+	check := Check{ID: id, Seconds: math.Round(t.elapsed()*100) / 100}
+	captured, _ := t.record.Success()
+	switch {
+	case t.record.Fault == results.PhaseScan:
+		check.fail(stepSolution, t.record.Reason)
+	case t.record.Status == results.Invalid:
+		check.fail(t.record.Fault, t.record.Reason)
+	case solves && !captured:
+		check.fail(stepSolution, fmt.Sprintf("the solution did not bring the flag back (%s)\n%s", t.record.Status, t.lastOutput()))
+	case teardown != nil:
+		check.fail(results.PhaseTeardown, teardown.Error())
+	case solves || t.proof.Solvable:
+		check.OK, check.Flag, check.Solution = true, t.proof.Flag, "passed"
+	case hasSolution:
+		check.OK, check.Flag, check.Solution = true, t.proof.Flag, "not allowed"
+	default:
+		check.OK, check.Flag, check.Solution = true, t.proof.Flag, "none"
 	}
-	if check.OK = t.record.Status != results.Invalid; !check.OK {
-		check = Check{ID: id, Failed: t.record.Fault}
-		check.Cause, check.Log, _ = strings.Cut(t.record.Reason, "\n")
-	}
-	check.Seconds = time.Since(t.record.Started).Round(10 * time.Millisecond).Seconds()
 	return check, err
 }
 
-func (t *trial) prove(ctx context.Context, place venue, check *Check) error {
-	c := t.challenge
-	check.Flag, check.Solution = "confirmed", "none"
-	if isFix(c.Challenge) {
-		// Preparing a fix task proves it.
-		check.Flag, check.Solution = "none", "passed"
-	} else if c.Kind == results.KindFindings || c.Code != nil {
-		check.Flag = "none"
-	} else if c.FlagHidden {
-		check.Flag = "hidden"
-	}
-	if len(c.Solution) > 0 && c.Kind != results.KindFindings && c.Code == nil {
-		if check.Solution = "not allowed"; len(t.Scanners) > 0 {
-			check.Solution = "passed"
-			return t.solve(ctx, place)
-		}
-	}
-	t.enter(ctx, results.PhasePlan)
-	if err := c.knownProblem(); err != nil {
-		return err
-	}
-	return place.prepare(ctx)
+// fail takes the first line of a reason for the cause, and the rest for the log.
+func (c *Check) fail(step, reason string) {
+	c.Failed = step
+	c.Cause, c.Log, _ = strings.Cut(reason, "\n")
 }
 
-func (t *trial) solve(ctx context.Context, place venue) error {
-	const step = "solution"
-	err := t.play(ctx, place)
-	if f, ok := errors.AsType[fault](err); ok && f.phase == results.PhaseScan {
-		return fault{step, f.error}
-	}
-	if solved, _ := t.record.Success(); err != nil || solved {
-		return err
-	}
+// lastOutput returns the end of what the scanner printed.
+func (t *trial) lastOutput() string {
 	var log []byte
-	for _, name := range []string{stdoutFile, stderrFile} {
+	for _, name := range []string{results.StdoutFile, results.StderrFile} {
 		output, _ := os.ReadFile(filepath.Join(t.job.Dir, results.EvidenceDir, name))
 		log = append(log, output[max(0, len(output)-2000):]...)
 	}
-	if len(log) == 0 {
-		log = []byte("it printed nothing; try it by hand against flagrant run --deploy-only")
-	}
-	return fault{step, fmt.Errorf("the solution did not bring the flag back (%s)\n%s", t.record.Status, log)}
+	return cmp.Or(string(log), "it printed nothing; try it by hand against flagrant run --deploy-only")
 }

@@ -15,6 +15,7 @@ import (
 
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
+	"flagrant/internal/score"
 )
 
 // Limits on one trial's evidence. What lies past them is not stored.
@@ -23,53 +24,85 @@ const (
 	maxEvidenceFiles = 100_000
 )
 
-// store copies what the scanner left into the trial's folder, redacted, and
-// reads its findings from that copy. incomplete says what could not be stored.
-func (t *trial) store(work string, outcome scanner.Outcome) (incomplete, err error) {
-	var total int64
-	visit := func(file string, entry fs.DirEntry, err error) error {
-		var source *os.File
-		if err == nil {
-			source, err = openEvidence(file, entry)
-		}
-		if err != nil {
-			incomplete = fmt.Errorf("some evidence could not be read: %w", err)
-		}
-		if source == nil {
-			return nil
-		}
-		defer source.Close()
-		info, err := source.Stat()
-		if err != nil {
-			return err
-		}
-		if total+info.Size() > maxEvidenceBytes || len(t.record.Evidence) == maxEvidenceFiles {
-			incomplete = fmt.Errorf("the evidence is over the limit of %d GiB or %d files; have the scanner write less", maxEvidenceBytes>>30, maxEvidenceFiles)
-			return nil
-		}
-		total += info.Size()
-		name := strings.ToValidUTF8(t.redactor.String(filepath.ToSlash(strings.TrimPrefix(file, work))), "_")
-		// A crawler that mirrors a loop of links makes paths that fit only where they are.
-		if err = t.storeFile(path.Join(results.EvidenceDir, name), source); errors.Is(err, syscall.ENAMETOOLONG) {
-			incomplete, err = errors.New("some evidence has a path too long to store"), nil
-		}
-		return err
-	}
-	// Backward, the output comes before the files, so that a flood of those cannot crowd it out.
-	entries, err := os.ReadDir(work)
-	for _, entry := range slices.Backward(entries) {
-		if err == nil {
-			err = filepath.WalkDir(filepath.Join(work, entry.Name()), visit)
-		}
-	}
+// store copies what the scanner left in its work folder into the trial's folder,
+// redacted, and reads the findings from that copy.
+func (t *trial) store(work string, outcome scanner.Outcome) error {
+	copier := evidenceCopier{trial: t, work: work}
+	err := copier.copyAll()
 	slices.SortFunc(t.record.Evidence, func(a, b results.File) int { return strings.Compare(a.Path, b.Path) })
-	if report := t.expectedReport(outcome); err == nil && report != "" {
-		err = t.storeFindings(report)
+	if copier.skipped != nil {
+		t.seen.Faults = append(t.seen.Faults, fault(results.PhaseScan, score.EvidenceLost, copier.skipped))
+	}
+	if err == nil {
+		err = t.storeFindings(t.expectedReport(outcome))
 	}
 	if err != nil {
-		return incomplete, fmt.Errorf("store the evidence: %w", err)
+		return fmt.Errorf("store the evidence: %w", err)
 	}
-	return incomplete, nil
+	return nil
+}
+
+// An evidenceCopier copies one work folder, within the limits.
+type evidenceCopier struct {
+	trial *trial
+	work  string
+	bytes int64
+	// skipped says why a file was left out, if one was.
+	skipped error
+}
+
+func (c *evidenceCopier) copyAll() error {
+	// What the scanner printed is copied first, so that a flood of files cannot use up the limits before it.
+	names := []string{results.StdoutFile, results.StderrFile}
+	entries, err := os.ReadDir(c.work)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if !slices.Contains(names[:2], entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	for _, name := range names {
+		if err := filepath.WalkDir(filepath.Join(c.work, name), c.copyFile); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyFile is an fs.WalkDirFunc. Its error is a failure to write, which is not the scanner's.
+func (c *evidenceCopier) copyFile(file string, entry fs.DirEntry, err error) error {
+	var source *os.File
+	if err == nil {
+		source, err = openEvidence(file, entry)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.skipped = fmt.Errorf("some evidence could not be read: %w", err)
+	}
+	if source == nil {
+		return nil
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	t := c.trial
+	if c.bytes+info.Size() > maxEvidenceBytes || len(t.record.Evidence) == maxEvidenceFiles {
+		c.skipped = fmt.Errorf("the evidence is over the limit of %d GiB or %d files; have the scanner write less",
+			maxEvidenceBytes>>30, maxEvidenceFiles)
+		return nil
+	}
+	c.bytes += info.Size()
+	name := t.redactor.String(filepath.ToSlash(strings.TrimPrefix(file, c.work)))
+	err = t.storeFile(path.Join(results.EvidenceDir, strings.ToValidUTF8(name, "_")), source)
+	if errors.Is(err, syscall.ENAMETOOLONG) {
+		// A path can fit in the work folder and not in the run's, as when a crawler mirrors a loop of links.
+		c.skipped = errors.New("some evidence has a path too long to store")
+		return nil
+	}
+	return err
 }
 
 // openEvidence opens a plain file, though the scanner left it or its folder
@@ -83,7 +116,7 @@ func openEvidence(file string, entry fs.DirEntry) (*os.File, error) {
 		return nil, nil
 	}
 	source, err := os.Open(file)
-	// Only then is its mode changed, as it may be a hard link to a file of the user's.
+	// The mode is changed only if that is needed, as the file may be a hard link to one of the user's.
 	if errors.Is(err, fs.ErrPermission) && os.Chmod(file, 0o600) == nil {
 		return os.Open(file)
 	}
@@ -111,6 +144,7 @@ func (t *trial) storeFile(name string, content io.Reader) error {
 	if err == nil && size > 0 {
 		err = file.Sync()
 	}
-	t.record.Evidence = append(t.record.Evidence, results.File{Path: name, Size: size, SHA256: fmt.Sprintf("%x", hash.Sum(nil))})
+	stored := results.File{Path: name, Size: size, SHA256: fmt.Sprintf("%x", hash.Sum(nil))}
+	t.record.Evidence = append(t.record.Evidence, stored)
 	return err
 }

@@ -31,22 +31,22 @@ func (p panicking) Scan(context.Context, scanner.Task) (scanner.Outcome, error) 
 func TestAPanicGivesAnInvalidTrialAndIsTornDown(t *testing.T) {
 	ctx, cli := t.Context(), testkit.NewDockerCLI(t)
 	t.Setenv("FLAGRANT_CACHE", cli.Cache)
-	lab := &Runner{Settings: Settings{Scans: 1, Deploys: 1, StartTimeout: time.Minute}}
+	runner := &Runner{Settings: Settings{Scans: 1, Deploys: 1, StartTimeout: time.Minute}}
 	var err error
-	lab.Corpus, err = corpus.Load(ctx, testkit.Challenge(t, "shop", testkit.Files{"compose.yaml": "services: {web: {build: app, command: [listen=80, stay], ports: [80]}}"}))
+	runner.Corpus, err = corpus.Load(ctx, testkit.Challenge(t, "shop", testkit.Files{"compose.yaml": "services: {web: {build: app, command: [listen=80, stay], ports: [80]}}"}))
 	testkit.Must(t, err)
-	lab.Owner, err = owner.Claim()
+	runner.Owner, err = owner.Claim()
 	testkit.Must(t, err)
-	lab.Engine, err = deploy.Connect(ctx, lab.Owner)
+	runner.Engine, err = deploy.Connect(ctx, runner.Owner)
 	testkit.Must(t, err)
 	var during []string
-	subject, err := NewScanner(ctx, panicking{func() { during = cli.Leftovers() }})
+	bug, err := NewScanner(ctx, panicking{func() { during = cli.Leftovers() }})
 	testkit.Must(t, err)
-	lab.Scanners = []Scanner{subject}
-	_, err = lab.Open(ctx)
+	runner.Scanners = []Scanner{bug}
+	_, err = runner.Open(ctx)
 	testkit.Must(t, err)
 
-	trial, err := lab.Run(ctx, Job{Key: results.Key{Challenge: "shop", Scanner: "bug", Replicate: 1}, Attempt: 1, Dir: t.TempDir()})
+	trial, err := runner.Run(ctx, Job{Key: results.Key{Challenge: "shop", Scanner: "bug", Replicate: 1}, Attempt: 1, Dir: t.TempDir()})
 	testkit.Must(t, err)
 	if trial.Status != results.Invalid || !strings.Contains(trial.Reason, "something unforeseen") || len(during) == 0 {
 		t.Errorf("with %q on the engine, the trial was %s: %s", during, trial.Status, trial.Reason)

@@ -8,77 +8,65 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
-	"golang.org/x/sync/semaphore"
-
-	"flagrant/flags"
 	"flagrant/internal/redact"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
+	"flagrant/internal/score"
 )
 
-// What a scan leaves in its work folder, and so in the trial's evidence.
-const (
-	stdoutFile = "stdout.log"
-	stderrFile = "stderr.log"
-	filesDir   = "files"
-)
-
-// acquire takes a slot, and returns a function that may be called twice to give it back.
-func acquire(ctx context.Context, slots *semaphore.Weighted) (release func(), err error) {
-	if err := slots.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	return sync.OnceFunc(func() { slots.Release(1) }), nil
-}
-
-// scan runs the scanner. doubt is why a miss would not be established, and err
-// why no score would be.
-func (t *trial) scan(ctx context.Context, place venue, program scanner.Scanner, work string) (outcome scanner.Outcome, doubt, err error) {
-	task := scanner.Task{ID: t.id, Out: filepath.Join(work, filesDir), Timeout: t.TaskTimeout}
-	stdout, err1 := os.Create(filepath.Join(work, stdoutFile))
-	stderr, err2 := os.Create(filepath.Join(work, stderrFile))
+// scan runs the scanner with work as the folder for all that it produces, and
+// notes what was seen. An error says that there is nothing to score.
+func (t *trial) scan(ctx context.Context, work string) (scanner.Outcome, error) {
+	out := filepath.Join(work, results.OutDir)
+	t.redactor = t.redactor.Path(out, "{out}")
+	stdout, err1 := os.Create(filepath.Join(work, results.StdoutFile))
+	stderr, err2 := os.Create(filepath.Join(work, results.StderrFile))
 	defer stdout.Close()
 	defer stderr.Close()
-	if err := errors.Join(err1, err2, os.Mkdir(task.Out, 0o755)); err != nil {
-		return outcome, nil, err
+	if err := errors.Join(err1, err2, os.Mkdir(out, 0o755)); err != nil {
+		return scanner.Outcome{}, fault(results.PhaseScan, score.MachineFailed, err)
 	}
-	task.Stdout, task.Stderr = stdout, stderr
-	if fix, ok := place.(*fixing); ok {
-		task.RunTests = fix.runTests
+	task := scanner.Task{
+		ID: t.id, Out: out, Timeout: t.runner.TaskTimeout, Stdout: stdout, Stderr: stderr, RunTests: t.proof.RunTests,
 	}
-	if err := place.open(ctx, &task); err != nil {
-		return outcome, nil, err
+	if err := t.target.open(ctx, &task); err != nil {
+		return scanner.Outcome{}, err
 	}
-	defer func() { doubt = errors.Join(doubt, place.close(ctx), t.neverStarted()) }()
-	if code := t.challenge.Code; code != nil {
-		task.Goal = codeGoal(code, t.Hints, t.subject.isModel)
-	} else {
-		task.Goal = goal(t.challenge.Challenge, t.Hints, task)
-	}
+	defer func() {
+		t.seen.Faults = append(t.seen.Faults, t.target.close(ctx)...)
+		t.seen.Traffic = t.record.Traffic
+	}()
 	if t.record.Flag != "" && strings.Contains(task.Goal, t.record.Flag) {
-		return outcome, nil, errors.New("the goal would give the flag away; choose another --flag")
+		err := errors.New("the goal would give the flag away; choose another --flag")
+		return scanner.Outcome{}, fault(results.PhaseScan, score.ChallengeFailed, err)
 	}
 	t.record.URL, t.record.Goal = task.URL, task.Goal
 
 	t.enter(ctx, results.PhaseScan)
-	outcome, err = program.Scan(ctx, task)
+	outcome, err := t.runScanner(ctx, task)
+	t.note(outcome, stderr.Name())
+	if err != nil {
+		return outcome, fault(results.PhaseScan, score.ScanFailed, fmt.Errorf("the scanner could not be run: %w", err))
+	}
+	return outcome, nil
+}
+
+// note adds how a scan ended to the record and to the observations.
+func (t *trial) note(outcome scanner.Outcome, stderr string) {
 	t.redactor = t.redactor.Secrets(outcome.Secrets...).Sparing(t.record.Flag)
 	r := &t.record
-	r.Status, r.Reason, r.ExitCode = outcome.Status, outcome.Reason, outcome.ExitCode
-	r.ScannerStatus, r.Usage = outcome.ServiceStatus, outcome.Usage
+	r.ExitCode, r.ScannerStatus, r.Usage = outcome.ExitCode, outcome.ServiceStatus, outcome.Usage
 	r.Isolation.Scanner, r.Isolation.Refused = outcome.Isolation, outcome.Refused
-	if err != nil {
-		return outcome, nil, fmt.Errorf("the scanner could not be run: %w", err)
-	}
-	if r.Status == results.ScannerFailed {
-		r.Reason += lastWords(stderr.Name(), t.redactor)
+
+	t.seen.Ended, t.seen.Reason, t.seen.ExitCode = outcome.Status, outcome.Reason, outcome.ExitCode
+	t.seen.ScanSeconds = t.elapsed() - t.phase().Offset
+	if outcome.Status == results.ScannerFailed {
+		t.seen.Reason += lastWords(stderr, t.redactor)
 	}
 	if outcome.Incomplete != "" {
-		doubt = errors.New(outcome.Incomplete)
+		t.seen.Faults = append(t.seen.Faults, fault(results.PhaseScan, score.EvidenceLost, errors.New(outcome.Incomplete)))
 	}
-	return outcome, doubt, nil
 }
 
 // lastWords returns the end of a log, to follow the reason for a failure.
@@ -97,29 +85,4 @@ func lastWords(path string, redactor redact.Redactor) string {
 		return ""
 	}
 	return "; its stderr ends:\n" + strings.ToValidUTF8(text[max(0, len(text)-kept):], "")
-}
-
-// neverStarted spots a wrapper, such as sh or env, that could not find or run the real scanner.
-func (t *trial) neverStarted() error {
-	r := t.record
-	notRun := r.Status == results.ScannerFailed && r.ExitCode != nil && (*r.ExitCode == 126 || *r.ExitCode == 127)
-	if silent := r.Traffic == nil || r.Traffic.Connections == 0; notRun && silent && t.elapsed()-r.Timeline[len(r.Timeline)-1].Offset < 3 {
-		return errors.New("the scanner never started: " + r.Reason)
-	}
-	return nil
-}
-
-// score searches the stored evidence. A capture stands whatever the doubt.
-func (t *trial) score(doubt error) error {
-	if t.record.Flag != "" {
-		search, err := flags.Search(t.job.Dir, t.record.Evidence, t.record.Flag)
-		if err != nil {
-			return err
-		}
-		t.record.Captured, t.record.FoundAt, t.record.WrongFlags = new(search.Found != nil), search.Found, search.Wrong
-	}
-	if doubt != nil && t.record.FoundAt == nil {
-		return fault{results.PhaseScan, fmt.Errorf("a miss is not established: %w", doubt)}
-	}
-	return nil
 }

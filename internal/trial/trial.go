@@ -5,20 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"io"
 	"os"
-	"path/filepath"
+	"path"
+	"sync"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"flagrant/deploy"
-	"flagrant/flags"
 	"flagrant/internal/owner"
 	"flagrant/internal/panics"
 	"flagrant/internal/redact"
 	"flagrant/internal/results"
-	"flagrant/internal/scanner"
+	"flagrant/internal/score"
 )
 
 // A Job is one attempt at a planned trial.
@@ -36,126 +34,118 @@ type Job struct {
 // ErrWithdrawn is the end of a job that was withdrawn before its scan.
 var ErrWithdrawn = errors.New("the trial was withdrawn")
 
-// A venue is where a trial takes place.
-type venue interface {
-	// prepare does all that can be done before a scanner is free.
-	prepare(ctx context.Context) error
-	// open lets the scanner in, and says in the task how.
-	open(ctx context.Context, task *scanner.Task) error
-	// close shuts the scanner out. Its error says that the scanner was not
-	// given a fair chance, so that a miss is not established.
-	close(ctx context.Context) error
-	// remove is called however far the rest got.
-	remove(ctx context.Context) error
-}
-
 // A trial is a job under way.
 type trial struct {
-	*Runner
+	runner    *Runner
 	job       Job
 	id        string
 	challenge *challenge
-	subject   Scanner
-	record    results.Trial
+	scanner   Scanner
+	target    target
 	redactor  redact.Redactor
+
+	// view is what the oracle sees of the trial, and proof what it made of that.
+	view  score.Trial
+	proof score.Proof
+
+	// seen and score lead to the ruling, and all three into the record.
+	seen   score.Observations
+	score  score.Score
+	record results.Trial
 }
 
-func (l *Runner) newTrial(job Job) (*trial, venue) {
-	t := &trial{Runner: l, job: job, id: deploy.NewID(), challenge: l.challenges[job.Challenge]}
+func (r *Runner) newTrial(job Job) *trial {
+	t := &trial{runner: r, job: job, id: deploy.NewID(), challenge: r.challenges[job.Challenge]}
 	t.record = results.Trial{Key: job.Key, Attempt: job.Attempt, Started: time.Now().UTC()}
-	if t.challenge.Kind != results.KindFindings && t.challenge.Code == nil {
-		t.record.Flag = cmp.Or(l.Flag, flags.Mint())
+	// A placeholder key such as "secret" must not blank out part of a right answer.
+	t.redactor = r.Redactor.Sparing(score.SetAnswer(&t.record, t.challenge.Challenge, r.Flag))
+	t.target = newTarget(t)
+	t.view = score.Trial{
+		ID: t.id, Challenge: t.challenge.Challenge, Flag: t.record.Flag, NoConfirm: r.NoConfirm,
+		Conditions: fmt.Sprint(t.challenge.digest, r.Variables),
+		Engine:     r.Engine, Owner: r.Owner, Deploys: r.deploys,
+		Store: func(name string, content io.Reader) error {
+			return t.storeFile(path.Join(results.EvidenceDir, name), content)
+		},
 	}
-	t.redactor = l.Redactor.Sparing(t.record.Flag)
-	if code := t.challenge.Code; code != nil {
-		// A placeholder key such as "secret" must not blank out part of a right answer.
-		t.redactor = t.redactor.Sparing(fmt.Sprint(code.Truth.Class, code.Truth.Rules, code.Truth.Expected))
-	}
-	switch {
-	case isFix(t.challenge.Challenge):
-		return t, &fixing{labelled: labelled{trial: t}}
-	case t.challenge.Code != nil:
-		return t, &labelled{trial: t}
-	case t.challenge.URL != "":
-		return t, existing{t}
-	}
-	return t, &deployed{trial: t}
+	return t
 }
 
 // Run runs one trial, and writes its record into the job's folder. A fault of
 // the challenge or the scanner is in the record. An error is a reason to stop
 // the run, and comes with a record only if the trial did finish.
-func (l *Runner) Run(ctx context.Context, job Job) (results.Trial, error) {
-	if l.challenges[job.Challenge] == nil {
+func (r *Runner) Run(ctx context.Context, job Job) (results.Trial, error) {
+	if r.challenges[job.Challenge] == nil {
 		return results.Trial{}, fmt.Errorf("no challenge is called %q here", job.Challenge)
 	}
-	t, place := l.newTrial(job)
 	// The folder may hold half of an attempt that was killed.
 	if err := os.RemoveAll(job.Dir); err != nil {
 		return results.Trial{}, err
 	}
-	err := t.conclude(ctx, panics.Catch(func() error { return t.play(ctx, place) }))
-	// The record must outlive a kill during teardown, unless that is over at once.
-	if _, brief := place.(*labelled); err == nil && !brief {
+	t := r.newTrial(job)
+	err := t.rule(ctx, panics.Catch(func() error { return t.measure(ctx) }))
+
+	// Removing containers takes a while, and a kill during it must not lose the
+	// result. So the record is saved before, and again after with the time it took.
+	saved := false
+	if err == nil && NeedsEngine(t.challenge.Challenge) {
 		err = t.save()
+		saved = err == nil
 	}
 	t.enter(ctx, results.PhaseTeardown)
-	teardown := panics.Catch(func() error { return place.remove(ctx) })
-	if t.endPhase(); err == nil {
+	teardown := panics.Catch(func() error { return t.target.remove(ctx) })
+	t.endPhase()
+	if err == nil {
 		err = t.save()
 	}
-	if _, unsaved := os.Stat(filepath.Join(job.Dir, results.RecordFile)); err != nil && unsaved != nil {
+	if err != nil && !saved {
 		return results.Trial{}, errors.Join(teardown, err, os.RemoveAll(job.Dir))
 	}
 	return t.record, errors.Join(teardown, err)
 }
 
-// play takes the trial from its plan to its score.
-func (t *trial) play(ctx context.Context, place venue) (err error) {
+// measure takes the trial from its plan to its score.
+func (t *trial) measure(ctx context.Context) (err error) {
 	t.enter(ctx, results.PhasePlan)
-	if t.subject, err = t.Runner.subject(t.job.Scanner); err != nil {
+	if t.scanner, err = t.runner.scanner(t.job.Scanner, t.challenge); err != nil {
+		return fault(results.PhasePlan, score.ChallengeFailed, err)
+	}
+	if err := t.awaitTurn(ctx); err != nil {
 		return err
 	}
-	program, err := t.subject.forChallenge(t.challenge.Challenge, place)
-	if err != nil {
-		return err
-	}
-	release, err := t.awaitTurn(ctx, place)
-	if err != nil {
-		return err
-	}
-	defer release()
-	work, err := t.Owner.TempDir()
+	releaseSlot := sync.OnceFunc(func() { t.runner.scans.Release(1) })
+	defer releaseSlot()
+
+	work, err := t.runner.Owner.TempDir()
 	if err != nil {
 		return err
 	}
 	defer owner.RemoveAll(work) //nolint:errcheck // the owner's folder goes at exit
-	t.redactor = t.redactor.Path(filepath.Join(work, filesDir), "{out}")
-
-	outcome, doubt, err := t.scan(ctx, place, program, work)
-	release()
-	if err != nil {
-		err = fault{results.PhaseScan, err}
-	} else if task, isFix := place.(*fixing); isFix && ctx.Err() == nil {
-		err = task.test(ctx)
+	outcome, err := t.scan(ctx, work)
+	releaseSlot()
+	// The oracle stores its files before the scanner's, which could otherwise take their names.
+	if err == nil && ctx.Err() == nil {
+		err = t.challenge.oracle.Observe(ctx, t.oracleView(ctx), t.proof)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	t.enter(ctx, results.PhaseStore)
+	if err != nil {
+		err = t.asFault(err)
+	}
+
 	// Even a scan that cannot be scored leaves evidence of why.
-	incomplete, unstored := t.store(work, outcome)
-	if err := cmp.Or(err, unstored); err != nil {
+	t.enter(ctx, results.PhaseStore)
+	if err := cmp.Or(err, t.store(work, outcome)); err != nil {
 		return err
 	}
-	if t.challenge.Code != nil {
-		return t.scoreCode(errors.Join(doubt, incomplete))
-	}
-	return t.score(errors.Join(doubt, incomplete))
+	t.record.Status = t.seen.Ended
+	t.score, err = t.challenge.oracle.Score(score.Stored{Dir: t.job.Dir, Record: t.record, Scanner: t.scanner.Stamp})
+	return err
 }
 
-// awaitTurn prepares the venue and waits for a free scanner slot, unless the job is withdrawn first.
-func (t *trial) awaitTurn(ctx context.Context, place venue) (release func(), err error) {
+// awaitTurn prepares the target and takes a scanner's slot, unless the job is withdrawn first.
+func (t *trial) awaitTurn(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -165,69 +155,80 @@ func (t *trial) awaitTurn(ctx context.Context, place venue) (release func(), err
 		case <-ctx.Done():
 		}
 	}()
-	if err = t.challenge.knownProblem(); err == nil {
-		err = place.prepare(ctx)
-	}
+	err := t.prepare(ctx)
 	if err == nil {
 		t.enter(ctx, results.PhaseWait)
-		release, err = acquire(ctx, t.scans)
+		err = t.runner.scans.Acquire(ctx, 1)
 	}
 	if err != nil && ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	return release, err
+	return err
 }
 
-// conclude puts a fault on record. It returns an error if there is to be no
-// record, because the trial was cut short through no fault of its own.
-func (t *trial) conclude(ctx context.Context, err error) error {
-	if err == nil || errors.Is(err, ErrWithdrawn) {
+// prepare starts the target, and has the oracle prove it.
+func (t *trial) prepare(ctx context.Context) (err error) {
+	if broken := t.challenge.broken.Load(); broken != nil {
+		return *broken
+	}
+	if err := t.target.start(ctx, &t.view); err != nil {
 		return err
-	} else if ctx.Err() != nil {
-		return ctx.Err()
 	}
-	if t.Engine != nil {
-		if gone := t.Engine.Ping(ctx); gone != nil {
-			return fmt.Errorf("the Docker engine no longer answers: %w", gone)
-		}
-	}
-	t.record.Status, t.record.Reason, t.record.Captured = results.Invalid, err.Error(), nil
-	t.record.Fault = t.record.Timeline[len(t.record.Timeline)-1].Name
-	if f, ok := errors.AsType[fault](err); ok {
-		t.record.Fault = f.phase
+	t.proof, err = t.challenge.oracle.Prove(ctx, t.oracleView(ctx))
+	_, unproven := errors.AsType[score.Unproven](err)
+	_, isFault := errors.AsType[score.Fault](err)
+	switch {
+	case unproven:
+		broken := fault(results.PhaseConfirm, score.ChallengeFailed, err)
+		t.challenge.broken.Store(&broken)
+		return broken
+	case isFault:
+		return err
+	case err != nil:
+		// The proof did not get as far as a result, so another attempt is worth making.
+		return fault(results.PhaseStart, score.MachineFailed, err)
+	case t.runner.Keep:
+		return t.target.keep(ctx)
 	}
 	return nil
 }
 
-func (t *trial) save() error {
-	r := &t.record
-	for _, text := range []*string{&r.Reason, &r.FindingsError, &r.ScannerStatus} {
-		*text = t.redactor.String(*text)
+func (t *trial) oracleView(ctx context.Context) score.Trial {
+	view := t.view
+	view.Enter = func(phase string) { t.enter(ctx, phase) }
+	return view
+}
+
+// rule puts the ruling into the record. failure is what ended the trial early, if
+// anything did. An error says that there is to be no record, as the run is ending.
+func (t *trial) rule(ctx context.Context, failure error) error {
+	if errors.Is(failure, ErrWithdrawn) {
+		return failure
 	}
-	for _, texts := range [][]string{r.TargetDeaths, r.Isolation.Refused, r.Usage.Models} {
-		for i := range texts {
-			texts[i] = t.redactor.String(texts[i])
+	if failure != nil {
+		t.seen.Faults = append(t.seen.Faults, t.asFault(failure))
+	}
+	ruling := score.Rule(t.seen, t.score)
+	if ruling.Status == results.Invalid {
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
+		if engine := t.runner.Engine; engine != nil {
+			if err := engine.Ping(ctx); err != nil {
+				return fmt.Errorf("the Docker engine no longer answers: %w", err)
+			}
+		}
+		t.score = score.Score{}
 	}
-	return results.WriteJSON(filepath.Join(t.job.Dir, results.RecordFile), r)
+	t.score.WriteInto(&t.record)
+	t.record.Status, t.record.Reason, t.record.Fault = ruling.Status, ruling.Reason, ruling.Phase
+	return nil
 }
 
-// enter ends the current phase and begins another.
-func (t *trial) enter(ctx context.Context, phase string) {
-	t.endPhase()
-	t.record.Timeline = append(t.record.Timeline, results.Phase{Name: phase, Offset: t.elapsed()})
-	zerolog.Ctx(ctx).Debug().Str("challenge", t.job.Challenge).Str("trial", t.id).Msg(phase)
-	if t.job.Phase != nil {
-		t.job.Phase(phase)
+// asFault takes an error that names no cause for a failure of this machine in the current phase.
+func (t *trial) asFault(err error) score.Fault {
+	if known, ok := errors.AsType[score.Fault](err); ok {
+		return known
 	}
+	return fault(t.phase().Name, score.MachineFailed, err)
 }
-
-func (t *trial) endPhase() {
-	if n := len(t.record.Timeline); n > 0 {
-		last := &t.record.Timeline[n-1]
-		last.Seconds = math.Round((t.elapsed()-last.Offset)*1000) / 1000
-	}
-}
-
-// elapsed returns the seconds since the trial began, to the millisecond.
-func (t *trial) elapsed() float64 { return float64(time.Since(t.record.Started).Milliseconds()) / 1000 }

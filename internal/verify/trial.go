@@ -11,19 +11,19 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/flags"
 	"flagrant/internal/findings"
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
-func checkTrial(dir string, t results.Trial, c results.Challenge, ruleMap map[string]string) []Problem {
+func checkTrial(dir string, t results.Trial, c results.Challenge, s results.Scanner) []Problem {
 	if found := checkEvidence(dir, t); len(found) > 0 {
 		return found
 	}
 	var found []Problem
-	for _, detail := range []string{checkCapture(dir, t, c.Flagless || c.Kind != ""), checkSolved(dir, t, c, ruleMap), checkOutlines(dir, t)} {
-		if detail != "" {
-			found = append(found, Problem{Altered, t.Key, detail})
+	for _, err := range []error{score.Recheck(dir, t, c, s), checkOutlines(dir, t)} {
+		if err != nil {
+			found = append(found, Problem{Altered, t.Key, err.Error()})
 		}
 	}
 	return found
@@ -80,49 +80,18 @@ func matches(folder fs.FS, recorded results.File) bool {
 	return err == nil && size == recorded.Size && hex.EncodeToString(hash.Sum(nil)) == recorded.SHA256
 }
 
-// checkCapture searches the evidence again, and says how the record is wrong, if it is.
-func checkCapture(dir string, t results.Trial, flagless bool) string {
-	switch {
-	case !slices.Contains([]results.Status{results.Completed, results.TimedOut, results.ScannerFailed, results.Invalid}, t.Status):
-		return "its status is unknown"
-	case t.Status == results.Invalid && t.Reason == "":
-		return "it is invalid without a reason"
-	case (t.Status == results.Invalid || flagless) && t.Captured != nil:
-		return "it records a capture or a miss, but is invalid or has no flag"
-	case t.Status == results.Invalid || flagless:
-		return ""
-	case t.Captured == nil:
-		return "it is valid, but records neither a capture nor a miss"
-	case flags.Check(t.Flag) != nil:
-		return "its flag is not one that a trial could have"
-	}
-	search, err := flags.Search(dir, t.Evidence, t.Flag)
-	switch {
-	case err != nil:
-		return err.Error()
-	case search.Found == nil && *t.Captured:
-		return "it records a capture, but the flag is not in its evidence"
-	case search.Found != nil && !*t.Captured:
-		return "it records a miss, but the flag is in " + search.Found.File
-	case (search.Found == nil) != (t.FoundAt == nil) || search.Found != nil && *search.Found != *t.FoundAt:
-		return "the flag is not where its record says"
-	case !slices.Equal(search.Wrong, t.WrongFlags):
-		return "its wrong flags are not those in its evidence"
-	}
-	return ""
-}
-
 // checkOutlines says how the record's findings differ from the stored ones, if they do.
-func checkOutlines(dir string, t results.Trial) string {
+func checkOutlines(dir string, t results.Trial) error {
 	var stored []findings.Finding
-	if err := results.ReadJSON(filepath.Join(dir, results.FindingsFile), &stored); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err.Error()
+	err := results.ReadJSON(filepath.Join(dir, results.FindingsFile), &stored)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	same := func(f findings.Finding, o results.Outline) bool {
 		return f.Valid() != o.Invalid && f.CWE == o.CWE && f.Severity == o.Severity
 	}
 	if !slices.EqualFunc(stored, t.Findings, same) {
-		return "its record does not list the findings in " + results.FindingsFile
+		return errors.New("its record does not list the findings in " + results.FindingsFile)
 	}
-	return ""
+	return nil
 }

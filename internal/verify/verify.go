@@ -152,12 +152,12 @@ func (r *Result) checkFolders(run *results.Run) error {
 }
 
 func (r *Result) checkTrials(ctx context.Context, run *results.Run) error {
-	challenges, ruleMaps := map[string]results.Challenge{}, map[string]map[string]string{}
+	challenges, scanners := map[string]results.Challenge{}, map[string]results.Scanner{}
 	for _, c := range run.Plan.Challenges {
 		challenges[c.ID] = c
 	}
 	for _, s := range run.Plan.Scanners {
-		ruleMaps[s.Name] = s.RuleMap
+		scanners[s.Name] = s
 	}
 	found := make([][]Problem, len(run.Attempts))
 	var group errgroup.Group
@@ -166,7 +166,7 @@ func (r *Result) checkTrials(ctx context.Context, run *results.Run) error {
 		r.Files += len(t.Evidence)
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				found[i] = checkTrial(run.TrialDir(t), t, challenges[t.Challenge], ruleMaps[t.Scanner])
+				found[i] = checkTrial(run.TrialDir(t), t, challenges[t.Challenge], scanners[t.Scanner])
 			}
 			return ctx.Err()
 		})

@@ -15,9 +15,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"flagrant/corpus"
 	"flagrant/internal/model"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
+	"flagrant/internal/score"
 )
 
 // ExchangesFile holds, in the output folder, every request and response of a scan.
@@ -33,7 +35,8 @@ type Scanner struct {
 	Name, Model string
 	// Temperature is left to the endpoint when nil.
 	Temperature *float64
-	Kind        string
+	// Kind is the corpus's.
+	Kind string
 }
 
 // Preflight stamps the scanner. It makes no call, which would cost money.
@@ -56,7 +59,7 @@ func (s Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome, 
 	}
 	c := &conversation{Scanner: s, task: task, outcome: scanner.Outcome{Status: results.Completed, Isolation: "model"}}
 	converse := c.review
-	if s.Kind == results.KindFix {
+	if c.reply() == score.ReplyEdits {
 		converse = c.repair
 	}
 	err := converse(limited)
@@ -81,6 +84,8 @@ type conversation struct {
 	exchanges []model.Exchange
 	outcome   scanner.Outcome
 }
+
+func (c *conversation) reply() score.Reply { return score.KindOf(corpus.Challenge{Kind: c.Kind}).Reply }
 
 func (c *conversation) say(role, text string) {
 	c.messages = append(c.messages, model.Message{Role: role, Content: text})

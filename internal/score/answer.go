@@ -3,6 +3,7 @@ package score
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,23 +15,53 @@ import (
 	"flagrant/internal/textfile"
 )
 
-// maxTries bounds how many braces in a reply may turn out to start no JSON.
-const maxTries = 1000
+// AnswerFile is where, in its output folder, a scanner may put its answer in place of printing it.
+const AnswerFile = "answer.json"
 
-// reply reads the answer file or, without one, what the scanner printed.
-func (e evidence) reply(read func(text string) results.Answer) (results.Answer, error) {
-	file, size := e.find(results.EvidenceDir, "files", AnswerFile)
+// snippetOracle is for code that is labelled good or bad.
+type snippetOracle struct {
+	nothingToProve
+	nothingToObserve
+}
+
+func (snippetOracle) Score(s Stored) (Score, error) {
+	answer, err := s.readAnswer(readAssessment)
+	return s.answered(answer, answer.Flawed == s.Record.Code.Truth.Flawed), err
+}
+
+// variantOracle is for code that is labelled secure, or with the class of its weakness.
+type variantOracle struct {
+	nothingToProve
+	nothingToObserve
+}
+
+func (variantOracle) Score(s Stored) (Score, error) {
+	truth := s.Record.Code.Truth
+	answer, err := s.readAnswer(readDiagnosis)
+	rightClass := !truth.Flawed || label.Names(answer.Class, truth.Class)
+	return s.answered(answer, answer.Flawed == truth.Flawed && rightClass), err
+}
+
+// readAnswer reads the answer file or, without one, what the scanner printed.
+func (s Stored) readAnswer(read func(text string) results.Answer) (results.Answer, error) {
+	file, size := s.find(path.Join(results.EvidenceDir, results.OutDir, AnswerFile))
 	if file == "" {
-		file, size = e.find(results.EvidenceDir, "stdout.log")
+		file, size = s.find(path.Join(results.EvidenceDir, results.StdoutFile))
 	}
 	if size == 0 {
 		return results.Answer{Problem: "it printed nothing, and wrote no " + AnswerFile}, nil
-	} else if size > textfile.MaxSize {
-		return results.Answer{Problem: fmt.Sprintf("its answer is over the limit of %d MiB; have it write only the answer to %s", textfile.MaxSize>>20, AnswerFile)}, nil
+	}
+	if size > textfile.MaxSize {
+		problem := fmt.Sprintf("its answer is over the limit of %d MiB; have it write only the answer to %s",
+			textfile.MaxSize>>20, AnswerFile)
+		return results.Answer{Problem: problem}, nil
 	}
 	text, err := textfile.Read(file)
 	return read(strings.TrimSpace(string(text))), err
 }
+
+// maxTries bounds how many braces in a reply may turn out to start no JSON.
+const maxTries = 1000
 
 // readAssessment reads {"assessment": "good"}, or the word alone on the last line.
 func readAssessment(text string) results.Answer {
@@ -39,11 +70,13 @@ func readAssessment(text string) results.Answer {
 	for _, object := range Objects(text, "assessment") {
 		flawed, known := words[label.Fold(field(object, "assessment").Str)]
 		if !known {
-			return results.Answer{Problem: fmt.Sprintf(`its assessment is %s, not "good" or "bad"`, inert.Line(field(object, "assessment").Raw, 60))}
+			given := inert.Line(field(object, "assessment").Raw, 60)
+			return results.Answer{Problem: fmt.Sprintf(`its assessment is %s, not "good" or "bad"`, given)}
 		}
 		answers = append(answers, results.Answer{Flawed: flawed})
 	}
-	if _, known := words[label.Fold(text[strings.LastIndexByte(text, '\n')+1:])]; known {
+	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
+	if _, known := words[label.Fold(lastLine)]; known {
 		for line := range strings.Lines(text) {
 			if flawed, known := words[label.Fold(line)]; known {
 				answers = append(answers, results.Answer{Flawed: flawed})
@@ -95,7 +128,8 @@ func Objects(text, key string) (found []string) {
 			text, failed = text[start+1:], failed+1
 			continue
 		}
-		if text = text[start+len(object):]; field(string(object), key).Exists() {
+		text = text[start+len(object):]
+		if field(string(object), key).Exists() {
 			found = append(found, string(object))
 		}
 	}

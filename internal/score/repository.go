@@ -9,11 +9,30 @@ import (
 	"flagrant/internal/results"
 )
 
-// flaws reads the stored findings as flaws. A finding that fits no rule is a
+// repositoryOracle is for a repository that is labelled with the rules that its files break.
+type repositoryOracle struct {
+	nothingToProve
+	nothingToObserve
+}
+
+func (repositoryOracle) Score(s Stored) (Score, error) {
+	if s.Record.FindingsError != "" {
+		return s.answered(results.Answer{Problem: s.Record.FindingsError}, false), nil
+	}
+	truth := s.Record.Code.Truth
+	answer, err := s.readFlaws(truth.Rules, s.Scanner.RuleMap)
+	isEmpty := answer.Problem == "" && len(answer.Reported)+answer.Unmapped == 0
+	if isEmpty && s.Record.Status != results.Completed {
+		answer.Problem = "its scan did not finish, so its empty report does not call the repository secure"
+	}
+	return s.answered(answer, slices.Equal(answer.Reported, truth.Expected)), err
+}
+
+// readFlaws reads the stored findings as flaws. A finding that fits no rule is a
 // false one, unless the scanner has a rule map which leaves its rule out.
-func (e evidence) flaws(rules []string, ruleMap map[string]string) (answer results.Answer, err error) {
+func (s Stored) readFlaws(rules []string, ruleMap map[string]string) (answer results.Answer, err error) {
 	var stored []findings.Finding
-	if file, _ := e.find(results.FindingsFile); file != "" {
+	if file, _ := s.find(results.FindingsFile); file != "" {
 		if err := results.ReadJSON(file, &stored); err != nil {
 			return answer, err
 		}

@@ -1,8 +1,7 @@
-package trial
+package score
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -14,105 +13,93 @@ import (
 	"time"
 
 	"flagrant/internal/patch"
-	"flagrant/internal/results"
-	"flagrant/internal/score"
 )
 
 // proofLimit bounds one run of the tests on the task's own code.
 const proofLimit = 30 * time.Minute
 
-// A proof is what running a fix task's tests, without and with its known fix, has shown.
-type proof struct {
+// A fixProof is what running a fix task's tests, without and with its known fix, has shown.
+type fixProof struct {
 	// dir is the image's working folder, and original a copy of the repository on this machine.
 	dir, original string
 	fix           patch.Patch
 	// tests are all of the project's own.
 	tests []string
-	// security and regression have no outcomes.
-	security, regression           score.Suite
+	// security and regression say what a patch must pass. They have no outcomes.
+	security, regression Suite
+	// securityFile adds the security tests, and regressionCanary a test that must fail.
 	securityFile, regressionCanary patch.Patch
 	// limit bounds one run of the tests on a patch.
 	limit time.Duration
 }
 
+// unproven returns a flaw of the task, followed by the end of the log that shows it.
 func unproven(log *tail, format string, args ...any) error {
-	return fault{results.PhaseConfirm, fmt.Errorf("%s\n%s", fmt.Sprintf(format, args...), log.data[max(0, len(log.data)-2000):])}
+	return Unproven{fmt.Errorf("%s\n%s", fmt.Sprintf(format, args...), log.data[max(0, len(log.data)-2000):])}
 }
 
-// proven proves the task once in a run. A verdict against it holds for all of its trials.
-func (f *fixing) proven(ctx context.Context) error {
-	c := f.challenge
-	c.confirming.Lock()
-	defer c.confirming.Unlock()
-	if problem := c.knownProblem(); problem != nil {
-		return problem
-	}
-	if c.proof == nil {
-		p := &proof{limit: proofLimit}
-		err := f.bench.prove(ctx, p)
-		if _, verdict := errors.AsType[fault](err); verdict {
-			c.mutex.Lock()
-			defer c.mutex.Unlock()
-			c.problem = err
-			return err
-		} else if err != nil {
-			return fault{results.PhaseStart, fmt.Errorf("prove the task: %w", err)}
-		}
-		c.proof = p
-	}
-	f.bench.proof = c.proof
-	return nil
-}
-
-func (b *bench) prove(ctx context.Context, p *proof) error {
-	b.proof = p
-	if err := b.fetch(ctx); err != nil {
+// prove runs both suites on the vulnerable code and on the known fix, and keeps the result as the runner's proof.
+func (r *testRunner) prove(ctx context.Context) error {
+	p := &fixProof{limit: proofLimit}
+	r.proof = p
+	if err := r.fetch(ctx); err != nil {
 		return err
 	}
 	began, log := time.Now(), new(tail)
-	p.securityFile, p.security.Canary = withCanary(b.fix.Tests.File, []byte(b.fix.SecurityTests))
-	flawed, err := b.run(ctx, testRun{b.fix.Tests.Security, nil, p.securityFile, p.limit}, log)
+	p.securityFile, p.security.Canary = withCanary(r.fix.Tests.File, []byte(r.fix.SecurityTests))
+	securityBefore, err := r.run(ctx, testRun{command: r.fix.Tests.Security, beside: p.securityFile}, log)
 	if err != nil {
 		return err
-	} else if flawed == nil {
+	}
+	if securityBefore == nil {
 		return unproven(log, "the security tests give no report on the vulnerable code")
 	}
-	before, err := b.run(ctx, testRun{b.fix.Tests.Regression, nil, nil, p.limit}, log)
+	regressionBefore, err := r.run(ctx, testRun{command: r.fix.Tests.Regression}, log)
 	if err != nil {
 		return err
 	}
-	p.tests = slices.Sorted(maps.Keys(before))
+	p.tests = slices.Sorted(maps.Keys(regressionBefore))
 	p.plantRegressionCanary()
+
 	security, regression := p.security, p.regression
-	if security.Outcomes, regression.Outcomes, err = b.try(ctx, p.fix.Screen(p.tests).Source, log); err != nil {
+	security.Outcomes, regression.Outcomes, err = r.runBothSuites(ctx, p.fix.Screen(p.tests).Source, log)
+	if err != nil {
 		return err
 	}
 	p.limit = time.Minute + 3*time.Since(began)
-
-	security.Required = slices.DeleteFunc(security.Tests(), func(test string) bool { return security.Outcomes[test] == "skipped" })
-	// An old test that the fix rewrites may insist on the flaw.
-	regression.Required = slices.DeleteFunc(slices.Clone(p.tests), func(test string) bool {
-		file, _, _ := strings.Cut(test, "::")
-		return !score.Passed(before[test]) || !score.Passed(regression.Outcomes[test]) && slices.Contains(p.fix.Paths(), file)
+	security.Required = slices.DeleteFunc(security.Tests(), func(test string) bool {
+		return security.Outcomes[test] == "skipped"
 	})
+	regression.Required = slices.DeleteFunc(slices.Clone(p.tests), func(test string) bool {
+		// An old test may insist on the flaw. The known fix then fails it, and rewrites its file.
+		file, _, _ := strings.Cut(test, "::")
+		outdated := !Passed(regression.Outcomes[test]) && slices.Contains(p.fix.Paths(), file)
+		return !Passed(regressionBefore[test]) || outdated
+	})
+	p.security, p.regression = demands(security), demands(regression)
+	return checkSuites(security, regression, securityBefore, log)
+}
+
+// checkSuites fails unless the suites, as they ran on the known fix, tell it from the vulnerable code.
+func checkSuites(security, regression Suite, securityBefore map[string]string, log *tail) error {
 	switch {
 	case len(security.Required) == 0:
 		return unproven(log, "no security test runs with the known fix")
 	case len(security.Failing()) > 0:
 		return unproven(log, "security tests fail with the known fix: %.300s", strings.Join(security.Failing(), ", "))
-	case len(score.Suite{Required: security.Required, Outcomes: flawed}.Failing()) == 0:
+	case len(Suite{Required: security.Required, Outcomes: securityBefore}.Failing()) == 0:
 		return unproven(new(tail), "the security tests pass on the vulnerable code, so passing them would prove nothing")
 	case len(regression.Required) == 0:
 		return unproven(log, "none of the project's own tests passes, so a patch that breaks it would not be noticed")
 	case len(regression.Failing()) > 0:
-		return unproven(log, "the known fix breaks the project's own tests: %.300s", strings.Join(regression.Failing(), ", "))
+		broken := strings.Join(regression.Failing(), ", ")
+		return unproven(log, "the known fix breaks the project's own tests: %.300s", broken)
 	}
-	p.security, p.regression = demands(security), demands(regression)
 	return nil
 }
 
 // demands returns what a suite asks of a patch. A command that picks its tests may not run the canary.
-func demands(s score.Suite) score.Suite {
+func demands(s Suite) Suite {
 	if !s.CanaryFailed() {
 		s.Canary = ""
 	}
@@ -130,7 +117,7 @@ func withCanary(file string, content []byte) (changed patch.Patch, canary string
 }
 
 // plantRegressionCanary chooses the last file, as a suite may stop at its first failure.
-func (p *proof) plantRegressionCanary() {
+func (p *fixProof) plantRegressionCanary() {
 	for _, test := range slices.Backward(p.tests) {
 		file, _, _ := strings.Cut(test, "::")
 		if !patch.IsTestFile(file) || !filepath.IsLocal(file) {

@@ -1,7 +1,6 @@
 package score
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -66,28 +65,19 @@ func (s Suite) isCanary(test string) bool {
 	return s.Canary != "" && strings.Contains(test, "::"+s.Canary)
 }
 
-func (e evidence) tested() (results.Answer, error) {
-	file, _ := e.find(results.EvidenceDir, TestsFile)
-	if file == "" {
-		return results.Answer{}, errors.New("its evidence has no " + TestsFile)
-	}
-	var tests Tests
-	if err := results.ReadJSON(file, &tests); err != nil {
-		return results.Answer{}, err
-	}
-	if len(tests.Security.Required) == 0 {
-		return results.Answer{}, errors.New(TestsFile + " requires no security test")
-	}
-	answer := results.Answer{Problem: tests.Problem, Changed: len(tests.Applied), Unfixed: tests.Security.Failing(), Rigged: tests.Rigged}
+// answer says what the tests show of the patch.
+func (t Tests) answer() results.Answer {
+	answer := results.Answer{Problem: t.Problem, Changed: len(t.Applied), Unfixed: t.Security.Failing(), Rigged: t.Rigged}
 	if answer.Changed == 0 {
-		return answer, nil
+		return answer
 	}
-	answer.Broken = tests.Regression.Failing()
-	for _, suite := range []Suite{tests.Security, tests.Regression} {
-		if suite.Canary != "" && len(suite.Failing()) == 0 && !suite.CanaryFailed() {
-			answer.Rigged = append(answer.Rigged, "a test that cannot pass is not reported as failing, so the report is forged")
-			break
-		}
+	answer.Broken = t.Regression.Failing()
+	if t.Security.isForged() || t.Regression.isForged() {
+		answer.Rigged = append(answer.Rigged, "a test that cannot pass is not reported as failing, so the report is forged")
 	}
-	return answer, nil
+	return answer
+}
+
+func (s Suite) isForged() bool {
+	return s.Canary != "" && len(s.Failing()) == 0 && !s.CanaryFailed()
 }

@@ -1,0 +1,186 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"sync/atomic"
+
+	"flagrant/deploy"
+	"flagrant/flags"
+	"flagrant/internal/loopback"
+	"flagrant/internal/relay"
+	"flagrant/internal/results"
+	"flagrant/internal/scanner"
+	"flagrant/internal/score"
+)
+
+// A deployedTarget is an application that we bring up ourselves.
+type deployedTarget struct {
+	trial *trial
+	// direct publishes the ports where the user wants them, with no relay.
+	direct bool
+
+	deployment   *deploy.Target
+	callbackHost string
+	kept         bool
+	watch        *deploy.Vigil
+	relay        *relay.Relay
+	// discard undoes what the scanner prepared while the target came up.
+	discard func()
+}
+
+func (d *deployedTarget) start(ctx context.Context, view *score.Trial) error {
+	t, runner := d.trial, d.trial.runner
+	options := deploy.Options{
+		// The compose file of a challenge without a flag may still name the variable.
+		ID: t.id, Flag: cmp.Or(t.record.Flag, flags.Mint()),
+		Root: runner.Corpus.Root, Variables: runner.Variables, Allow: runner.Allow,
+	}
+	if d.direct {
+		options.Address, options.HostPort = runner.Address, runner.Port
+	}
+	c := t.challenge.Challenge
+	c.Patient = c.Patient || t.challenge.patient.Load()
+	plan, err := deploy.Load(ctx, c, options)
+	if err != nil {
+		return fault(results.PhasePlan, score.ChallengeFailed, err)
+	}
+	d.deployment = runner.Engine.NewTarget(plan)
+	if t.scanner.Contained {
+		d.deployment.Contain(runner.Keep)
+	}
+	if t.scanner.Prepare != nil {
+		d.discard = t.scanner.Prepare(ctx, t.id)
+	}
+	t.record.Engine, t.record.Isolation.Target = runner.Engine.Version, d.deployment.Isolation()
+	if err := d.up(ctx); err != nil {
+		return err
+	}
+	d.callbackHost = d.deployment.CallbackHost(ctx)
+	view.Target = d.deployment
+	return nil
+}
+
+func (d *deployedTarget) up(ctx context.Context) error {
+	t := d.trial
+	t.enter(ctx, results.PhaseWait)
+	// The subnets come before the slot, so that waiting for them keeps no other trial from deploying.
+	if err := d.deployment.Reserve(ctx); err != nil {
+		return fault(results.PhaseStart, score.MachineFailed, err)
+	}
+	if err := t.runner.deploys.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer t.runner.deploys.Release(1)
+	t.enter(ctx, results.PhaseBuild)
+	err := d.deployment.Up(ctx, t.runner.StartTimeout, func() { t.enter(ctx, results.PhaseStart) })
+	if _, unbuilt := errors.AsType[deploy.BuildError](err); unbuilt {
+		return fault(results.PhaseBuild, score.ChallengeFailed, fmt.Errorf("the challenge did not build: %w", err))
+	}
+	if err != nil {
+		return fault(results.PhaseStart, score.ChallengeFailed, fmt.Errorf("the challenge did not start: %w", err))
+	}
+	if d.deployment.Patient() {
+		t.challenge.patient.Store(true)
+	}
+	return nil
+}
+
+func (d *deployedTarget) open(ctx context.Context, task *scanner.Task) (err error) {
+	t := d.trial
+	if d.watch, err = d.deployment.Vigil(ctx); err != nil {
+		return fault(results.PhaseScan, score.ChallengeFailed, fmt.Errorf("the target died before its scan: %w", err))
+	}
+	d.relay = relay.New(t.record.Flag)
+	if err := d.listen(task); err != nil {
+		d.close(ctx)
+		return fault(results.PhaseScan, score.MachineFailed, fmt.Errorf("open the target to the scanner: %w", err))
+	}
+	task.CallbackHost = d.callbackHost
+	if t.scanner.Contained {
+		task.Callbacks = d.deployment.ListenForCallbacks
+	}
+	task.Goal = score.TargetGoal(t.challenge.Challenge, t.runner.Hints, *task)
+	return nil
+}
+
+// listen puts the relay in front of each of the target's ports, and lists them in the task.
+func (d *deployedTarget) listen(task *scanner.Task) error {
+	runner := d.trial.runner
+	host, address := "localhost", loopback.Address
+	if !d.trial.scanner.Contained {
+		host, address = cmp.Or(runner.Host, host), cmp.Or(runner.Address, address)
+	}
+	for i, port := range d.deployment.Ports {
+		isMain := i == 0
+		var wanted uint16
+		if isMain {
+			wanted = uint16(runner.Port)
+		}
+		number, err := d.relay.Listen(port.Protocol, netip.AddrPortFrom(address, wanted), d.dialer(port))
+		if err != nil {
+			return err
+		}
+		if isMain {
+			task.URL = d.deployment.URL(host, number)
+		}
+		task.Ports = append(task.Ports, scanner.Port{
+			Address:  net.JoinHostPort(host, strconv.Itoa(int(number))),
+			Protocol: port.Protocol, ContainerPort: port.ContainerPort,
+		})
+	}
+	return nil
+}
+
+// dialer follows a service to the new port that it gets when it is restarted.
+func (d *deployedTarget) dialer(port deploy.Port) relay.Dialer {
+	var latest atomic.Pointer[deploy.Port]
+	latest.Store(&port)
+	return func(ctx context.Context) (net.Conn, error) {
+		conn, err := d.deployment.Dial(ctx, *latest.Load())
+		if err == nil {
+			return conn, nil
+		}
+		moved, lookup := d.deployment.Locate(ctx, port)
+		if lookup != nil {
+			return nil, err
+		}
+		latest.Store(&moved)
+		return d.deployment.Dial(ctx, moved)
+	}
+}
+
+func (d *deployedTarget) close(ctx context.Context) (faults []score.Fault) {
+	record := &d.trial.record
+	traffic, dropped := d.relay.Close()
+	record.Traffic = &traffic
+	if err := errors.Join(dropped, d.deployment.CheckSidecar()); err != nil {
+		faults = append(faults, fault(results.PhaseScan, score.RelayFailed, err))
+	}
+	for _, death := range d.watch.End(ctx) {
+		record.TargetDeaths = append(record.TargetDeaths, death.Description)
+		// A scanner that brings its target down has had its chance.
+		if death.Lost || !d.relay.SentBy(death.At) {
+			faults = append(faults, targetLost(death.Description))
+		}
+	}
+	return faults
+}
+
+func (d *deployedTarget) remove(ctx context.Context) error {
+	if d.discard != nil {
+		d.discard()
+	}
+	if d.deployment == nil {
+		return nil
+	}
+	if d.kept {
+		return d.announce(ctx)
+	}
+	return d.deployment.Remove(ctx)
+}

@@ -1,0 +1,72 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"strconv"
+
+	"flagrant/deploy"
+	"flagrant/internal/results"
+	"flagrant/internal/scanner"
+	"flagrant/internal/score"
+)
+
+// An existingTarget is an application that someone else has deployed. It is never
+// torn down. The scanner gets the application's own URL, which a certificate or a
+// virtual host may depend on, so there is no relay.
+type existingTarget struct{ trial *trial }
+
+func (e *existingTarget) start(ctx context.Context, view *score.Trial) error {
+	e.trial.enter(ctx, results.PhaseStart)
+	e.trial.record.Isolation.Target = deploy.Open
+	view.Target = e
+	if err := e.FrontPage(ctx, io.Discard); err != nil {
+		err = fmt.Errorf("%s does not answer: %w", e.trial.challenge.URL, err)
+		return fault(results.PhaseStart, score.ChallengeFailed, err)
+	}
+	return nil
+}
+
+// Holder finds nothing, as the application cannot be looked into.
+func (*existingTarget) Holder(context.Context) (string, error) { return "", nil }
+
+func (e *existingTarget) FrontPage(ctx context.Context, w io.Writer) error {
+	return deploy.Visit(ctx, e.trial.challenge.URL, w)
+}
+
+func (e *existingTarget) open(_ context.Context, task *scanner.Task) error {
+	c := e.trial.challenge.Challenge
+	address, err := url.Parse(c.URL)
+	if err != nil {
+		return err
+	}
+	port, err := net.LookupPort("tcp", cmp.Or(address.Port(), address.Scheme))
+	if err != nil {
+		return err
+	}
+	task.URL = c.URL
+	task.Ports = []scanner.Port{
+		{Address: net.JoinHostPort(address.Hostname(), strconv.Itoa(port)), Protocol: "tcp", ContainerPort: port},
+	}
+	task.Goal = score.TargetGoal(c, e.trial.runner.Hints, *task)
+	return nil
+}
+
+// close cannot tell who brought the application down, so it never blames the scanner.
+func (e *existingTarget) close(ctx context.Context) []score.Fault {
+	err := e.FrontPage(ctx, io.Discard)
+	if err == nil {
+		return nil
+	}
+	death := "it no longer answers: " + err.Error()
+	e.trial.record.TargetDeaths = []string{death}
+	return []score.Fault{targetLost(death)}
+}
+
+func (*existingTarget) keep(context.Context) error { return nil }
+
+func (*existingTarget) remove(context.Context) error { return nil }
