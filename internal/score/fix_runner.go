@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"flagrant/corpus"
-	"flagrant/deploy"
+	"flagrant/deploy/sandbox"
 	"flagrant/internal/patch"
 	"flagrant/internal/textfile"
 )
@@ -81,9 +81,9 @@ func (r *testRunner) imageWithout(ctx context.Context, files []string) (string, 
 	return r.trial.Engine.BuildImage(ctx, r.trial.ID, r.trial.Challenge.Dir, fmt.Sprintf("%s\nRUN %s\n", r.recipe, step))
 }
 
-func (r *testRunner) sandbox(ctx context.Context, image string, command []string) (*deploy.Sandbox, error) {
+func (r *testRunner) newSandbox(ctx context.Context, image string, command []string) (*sandbox.Sandbox, error) {
 	r.containers++
-	return r.trial.Engine.NewSandbox(ctx, deploy.SandboxOptions{
+	return sandbox.New(ctx, r.trial.Engine.Engine, sandbox.Options{
 		Trial: r.trial.ID, Name: fmt.Sprint("tests", r.containers), Image: image, Command: command,
 	})
 }
@@ -137,7 +137,7 @@ func (r *testRunner) run(ctx context.Context, run testRun, log io.Writer) (outco
 	for i := range command {
 		command[i] = strings.ReplaceAll(command[i], "{report}", path.Join(reportDir, reportFile))
 	}
-	box, err := r.sandbox(ctx, image, command)
+	box, err := r.newSandbox(ctx, image, command)
 	if err != nil {
 		return nil, err
 	}
@@ -151,9 +151,9 @@ func (r *testRunner) run(ctx context.Context, run testRun, log io.Writer) (outco
 	if err := written.Apply(folder); err != nil {
 		return nil, err
 	}
-	copies := []deploy.Copy{{To: reportDir}}
+	copies := []sandbox.Copy{{To: reportDir}}
 	for _, file := range written.Paths() {
-		copies = append(copies, deploy.Copy{From: filepath.Join(folder, file), To: path.Join(r.proof.dir, file)})
+		copies = append(copies, sandbox.Copy{From: filepath.Join(folder, file), To: path.Join(r.proof.dir, file)})
 	}
 	if err := box.CopyIn(ctx, copies...); err != nil {
 		return nil, err

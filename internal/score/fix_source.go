@@ -26,7 +26,7 @@ func (r *testRunner) fetch(ctx context.Context) (err error) {
 	if p.original, err = r.trial.Owner.TempDir(); err != nil {
 		return err
 	}
-	box, err := r.sandbox(ctx, r.image, r.fix.Tests.Regression)
+	box, err := r.newSandbox(ctx, r.image, r.fix.Tests.Regression)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (r *testRunner) fetch(ctx context.Context) (err error) {
 }
 
 func (r *testRunner) workingDir(ctx context.Context) (string, error) {
-	box, err := r.sandbox(ctx, r.image, []string{"pwd"})
+	box, err := r.newSandbox(ctx, r.image, []string{"pwd"})
 	if err != nil {
 		return "", err
 	}
@@ -76,7 +76,7 @@ func (r *testRunner) fetchFix(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	box, err := r.sandbox(ctx, whole, []string{"git", "-C", "repo", "reset", "--quiet", "--hard", r.fix.FixedCommit})
+	box, err := r.newSandbox(ctx, whole, []string{"git", "-C", "repo", "reset", "--quiet", "--hard", r.fix.FixedCommit})
 	if err != nil {
 		return err
 	}

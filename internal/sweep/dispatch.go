@@ -16,8 +16,8 @@ import (
 // maxGrading bounds the evidence that is in memory while it waits for the judge.
 const maxGrading = 64
 
-// A flight is a job that an executor has.
-type flight struct {
+// A runningJob is a job that the executor has.
+type runningJob struct {
 	withdraw  chan struct{}
 	withdrawn bool
 	// scanned says that the job has left the window.
@@ -30,7 +30,7 @@ type dispatcher struct {
 	*Sweep
 	calls            chan func()
 	backlog          backlog
-	flights          map[results.Key]*flight
+	running          map[results.Key]*runningJob
 	window, inWindow int
 	grading          int
 	graders          chan struct{}
@@ -49,9 +49,15 @@ type dispatcher struct {
 
 func newDispatcher(s *Sweep) *dispatcher {
 	d := &dispatcher{
-		Sweep: s, calls: make(chan func()), backlog: newBacklog(s.Run.Plan.Replicates, s.Pending()), flights: map[results.Key]*flight{},
-		window: s.Window, graders: make(chan struct{}, maxGrading), attempts: map[results.Key]int{}, round: s.Run.Plan.Replicates,
-		breaker: NewBreaker(len(s.Run.Plan.Challenges)),
+		Sweep:    s,
+		calls:    make(chan func()),
+		backlog:  newBacklog(s.Run.Plan.Replicates, s.Pending()),
+		running:  map[results.Key]*runningJob{},
+		window:   s.Window,
+		graders:  make(chan struct{}, maxGrading),
+		attempts: map[results.Key]int{},
+		round:    s.Run.Plan.Replicates,
+		breaker:  NewBreaker(len(s.Run.Plan.Challenges)),
 	}
 	if s.Run.Stop != nil && s.Run.Stop.Round > 0 {
 		d.stop = s.Run.Stop
@@ -90,11 +96,11 @@ func (d *dispatcher) run(ctx context.Context) {
 			d.halt(&results.Stop{Reason: reason}, nil)
 		}
 		d.launch(ctx)
-		// Without flags, a round's verdict is in its grades.
-		if len(d.flights) == 0 && d.grading == 0 && d.nextRound(ctx) {
-			continue
-		}
-		if len(d.flights) == 0 && d.grading == 0 {
+		// A round is over only when it is graded, as without flags its verdict comes from the grades.
+		if len(d.running) == 0 && d.grading == 0 {
+			if d.nextRound(ctx) {
+				continue
+			}
 			return
 		}
 		select {
@@ -142,12 +148,12 @@ func (d *dispatcher) launch(ctx context.Context) {
 
 // start returns once the executor has the job, so that it gets them in order.
 func (d *dispatcher) start(ctx context.Context, key results.Key) {
-	f := &flight{withdraw: make(chan struct{})}
-	d.flights[key] = f
+	r := &runningJob{withdraw: make(chan struct{})}
+	d.running[key] = r
 	d.inWindow++
 	accepted := make(chan struct{})
 	accept := sync.OnceFunc(func() { close(accepted) })
-	job := trial.Job{Key: key, Attempt: d.attempts[key] + 1, Withdrawn: f.withdraw}
+	job := trial.Job{Key: key, Attempt: d.attempts[key] + 1, Withdrawn: r.withdraw}
 	job.Dir = d.Run.TrialDir(results.Trial{Key: key, Attempt: job.Attempt})
 	job.Phase = func(phase string) {
 		accept()
@@ -157,7 +163,7 @@ func (d *dispatcher) start(ctx context.Context, key results.Key) {
 			}
 			// With a limit on cost, the next job waits to learn what this one spent.
 			if phase == results.PhaseStore && d.MaxCost == 0 {
-				d.leaveWindow(f)
+				d.leaveWindow(r)
 			}
 			d.Progress(Event{Key: key, Phase: phase})
 		}
@@ -165,26 +171,26 @@ func (d *dispatcher) start(ctx context.Context, key results.Key) {
 	go func() {
 		record, err := d.Executor.Run(ctx, job)
 		accept()
-		d.calls <- func() { d.land(ctx, key, record, err) }
+		d.calls <- func() { d.finish(ctx, key, record, err) }
 	}()
 	<-accepted
 }
 
-func (d *dispatcher) leaveWindow(f *flight) {
-	if !f.scanned {
-		f.scanned = true
+func (d *dispatcher) leaveWindow(r *runningJob) {
+	if !r.scanned {
+		r.scanned = true
 		d.inWindow--
 	}
 }
 
-// land takes a job's result.
-func (d *dispatcher) land(ctx context.Context, key results.Key, record results.Trial, err error) {
-	f := d.flights[key]
-	d.leaveWindow(f)
-	delete(d.flights, key)
+// finish takes a job's result.
+func (d *dispatcher) finish(ctx context.Context, key results.Key, record results.Trial, err error) {
+	r := d.running[key]
+	d.leaveWindow(r)
+	delete(d.running, key)
 	if unexpected := without(err, trial.ErrWithdrawn, context.Canceled); unexpected != nil {
 		d.fail(unexpected)
-	} else if record.Status == "" && !f.withdrawn && ctx.Err() == nil {
+	} else if record.Status == "" && !r.withdrawn && ctx.Err() == nil {
 		// Starting it again could go on for ever.
 		d.fail(errors.Join(fmt.Errorf("a trial of %s ended with no record", key.Challenge), err))
 	}
@@ -236,10 +242,10 @@ func (d *dispatcher) halt(stop *results.Stop, failure error) {
 		return
 	}
 	d.stop, d.failure = stop, failure
-	for key, f := range d.flights {
-		if !f.withdrawn && (failure != nil || !d.backlog.begun[pairOf(key)]) {
-			f.withdrawn = true
-			close(f.withdraw)
+	for key, r := range d.running {
+		if !r.withdrawn && (failure != nil || !d.backlog.begun[pairOf(key)]) {
+			r.withdrawn = true
+			close(r.withdraw)
 		}
 	}
 }

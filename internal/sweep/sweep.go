@@ -77,7 +77,8 @@ func (s *Sweep) Pending() []results.Key {
 
 // worthRetrying is never true of a miss, nor of a fault that would only recur.
 func (s *Sweep) worthRetrying(t results.Trial) bool {
-	return t.Status == results.Invalid && t.Attempt <= s.Retries && t.Fault != results.PhasePlan && t.Fault != results.PhaseConfirm
+	wouldRecur := t.Fault == results.PhasePlan || t.Fault == results.PhaseConfirm
+	return t.Status == results.Invalid && t.Attempt <= s.Retries && !wouldRecur
 }
 
 // Do runs the sweep until it is done, a limit is reached, a fault stops it or

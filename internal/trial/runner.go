@@ -15,6 +15,8 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/deploy"
+	"flagrant/deploy/compose"
+	"flagrant/deploy/engine"
 	"flagrant/flags"
 	"flagrant/internal/owner"
 	"flagrant/internal/redact"
@@ -115,15 +117,15 @@ func (r *Runner) With(scanner Scanner, hints string, timeout time.Duration) *Run
 
 // Plan says why a challenge cannot be run, or how it would be deployed. The
 // plan is nil for a challenge that needs no deploying.
-func Plan(ctx context.Context, from *corpus.Corpus, c corpus.Challenge, s Settings) (*deploy.Plan, error) {
+func Plan(ctx context.Context, from *corpus.Corpus, c corpus.Challenge, s Settings) (*compose.Plan, error) {
 	if c.Problem != nil {
 		return nil, c.Problem
 	}
 	if !isDeployed(c) {
 		return nil, score.CheckHints(c, s.Hints)
 	}
-	return deploy.Load(ctx, c, deploy.Options{
-		ID: deploy.NewID(), Flag: flags.Mint(), Root: from.Root, Variables: s.Variables, Allow: s.Allow,
+	return compose.Load(ctx, c, deploy.Options{
+		ID: engine.NewID(), Flag: flags.Mint(), Root: from.Root, Variables: s.Variables, Allow: s.Allow,
 	})
 }
 

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 
 	"flagrant/deploy"
+	"flagrant/deploy/compose"
+	"flagrant/deploy/engine"
 	"flagrant/flags"
 	"flagrant/internal/loopback"
 	"flagrant/internal/relay"
@@ -28,7 +30,7 @@ type deployedTarget struct {
 	deployment   *deploy.Target
 	callbackHost string
 	kept         bool
-	watch        *deploy.Vigil
+	watch        *deploy.Watch
 	relay        *relay.Relay
 	// discard undoes what the scanner prepared while the target came up.
 	discard func()
@@ -36,7 +38,7 @@ type deployedTarget struct {
 
 func (d *deployedTarget) start(ctx context.Context, view *score.Trial) error {
 	t, runner := d.trial, d.trial.runner
-	options := deploy.Options{
+	options := compose.Options{
 		// The compose file of a challenge without a flag may still name the variable.
 		ID: t.id, Flag: cmp.Or(t.record.Flag, flags.Mint()),
 		Root: runner.Corpus.Root, Variables: runner.Variables, Allow: runner.Allow,
@@ -46,11 +48,11 @@ func (d *deployedTarget) start(ctx context.Context, view *score.Trial) error {
 	}
 	c := t.challenge.Challenge
 	c.Patient = c.Patient || t.challenge.patient.Load()
-	plan, err := deploy.Load(ctx, c, options)
+	plan, err := compose.Load(ctx, c, options)
 	if err != nil {
 		return fault(results.PhasePlan, score.ChallengeFailed, err)
 	}
-	d.deployment = runner.Engine.NewTarget(plan)
+	d.deployment = deploy.NewTarget(runner.Engine.Engine, plan)
 	if t.scanner.Contained {
 		d.deployment.Contain(runner.Keep)
 	}
@@ -79,7 +81,7 @@ func (d *deployedTarget) up(ctx context.Context) error {
 	defer t.runner.deploys.Release(1)
 	t.enter(ctx, results.PhaseBuild)
 	err := d.deployment.Up(ctx, t.runner.StartTimeout, func() { t.enter(ctx, results.PhaseStart) })
-	if _, unbuilt := errors.AsType[deploy.BuildError](err); unbuilt {
+	if _, unbuilt := errors.AsType[engine.BuildError](err); unbuilt {
 		return fault(results.PhaseBuild, score.ChallengeFailed, fmt.Errorf("the challenge did not build: %w", err))
 	}
 	if err != nil {
@@ -93,7 +95,7 @@ func (d *deployedTarget) up(ctx context.Context) error {
 
 func (d *deployedTarget) open(ctx context.Context, task *scanner.Task) (err error) {
 	t := d.trial
-	if d.watch, err = d.deployment.Vigil(ctx); err != nil {
+	if d.watch, err = d.deployment.Watch(ctx); err != nil {
 		return fault(results.PhaseScan, score.ChallengeFailed, fmt.Errorf("the target died before its scan: %w", err))
 	}
 	d.relay = relay.New(t.record.Flag)

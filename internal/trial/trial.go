@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 	"flagrant/internal/owner"
 	"flagrant/internal/panics"
 	"flagrant/internal/redact"
@@ -55,7 +55,7 @@ type trial struct {
 }
 
 func (r *Runner) newTrial(job Job) *trial {
-	t := &trial{runner: r, job: job, id: deploy.NewID(), challenge: r.challenges[job.Challenge]}
+	t := &trial{runner: r, job: job, id: engine.NewID(), challenge: r.challenges[job.Challenge]}
 	t.record = results.Trial{Key: job.Key, Attempt: job.Attempt, Started: time.Now().UTC()}
 	// A placeholder key such as "secret" must not blank out part of a right answer.
 	t.redactor = r.Redactor.Sparing(score.SetAnswer(&t.record, t.challenge.Challenge, r.Flag))
