@@ -24,11 +24,13 @@ func TestFindingsAreShownAndInvalidOnesNamed(t *testing.T) {
 	testkit.Files{"report": `{"title": "SQL injection", "cwe": 89, "severity": "HIGH", "summary": "The id is concatenated."}
 {"title": "Only a hunch"}
 {"title": "Cut in the mid`}.Write(t, cli.Dir)
-	cli.Run("findings", "report").Exits(0).Says("1. SQL injection", "CWE-89", "2 findings, 1 invalid", "cut short", "is in no rate: Only a hunch")
+	cli.Run("findings", "report").Exits(0).Says("1. SQL injection", "CWE-89", "2 findings, 1 invalid", "cut short",
+		"is in no rate: Only a hunch")
 
 	var list []findings.Finding
 	cli.Run("findings", "report", "--json").Exits(0).Says("cut short", "Finding 2 is invalid").JSON(&list)
-	want := findings.Finding{Title: "SQL injection", CWE: "CWE-89", Severity: "high", Summary: "The id is concatenated."}
+	want := findings.Finding{Title: "SQL injection", CWE: "CWE-89", Severity: "high",
+		Summary: "The id is concatenated."}
 	if len(list) != 2 || list[0] != want {
 		t.Errorf("got %+v", list)
 	}
@@ -100,7 +102,8 @@ func BenchmarkFindings(b *testing.B) {
 			`{"id":"999986","method":"GET","url":"/backup/~.tar","references":"https://cwe.mitre.org/data/definitions/530.html","msg":"Potentially interesting backup or certificate file found."}`, ",", "]}]"},
 		{"burp", `<?xml version="1.0"?><issues>`,
 			`<issue><name>SQL injection</name><host>http://app</host><path>/~</path><severity>High</severity><issueDetail><![CDATA[<p>` + prose + `</p>]]></issueDetail><requestresponse><response base64="true"><![CDATA[` +
-				base64.StdEncoding.EncodeToString([]byte(page)) + `]]></response></requestresponse></issue>`, "\n", "</issues>"},
+				base64.StdEncoding.EncodeToString([]byte(page)) + `]]></response></requestresponse></issue>`, "\n",
+			"</issues>"},
 		{"strix", "[", `{"id":"vuln-~","title":"SQL injection","severity":"high","timestamp":"t","finding_class":"dynamic","target":"http://app","endpoint":"/~","description":"` + prose + `"}`, ",", "]"},
 		{"markdown", "", "### ~. [HIGH] SQL injection\n\n" + prose, "\n\n", ""},
 		{"text", "", "[~] " + prose, "\r\n", ""},

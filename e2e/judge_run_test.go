@@ -23,9 +23,11 @@ func TestJudgeGradesAPracticeRun(t *testing.T) {
 	// The shared cache holds the practice apps. The port keeps this judge's battery apart.
 	cli := testkit.NewCLI(t, "JUDGE_BASE_URL="+server.URL, "JUDGE_MODEL=practice-judge", "JUDGE_API_KEY="+judgeKey)
 	var summary report.Summary
-	cli.Run("run", "--corpus", "practice", "--challenge", "bookshop", "--scanner", "reference", "--scanner", "crawler", "--out", "run", "--json").Exits(0).JSON(&summary)
+	cli.Run("run", "--corpus", "practice", "--challenge", "bookshop", "--scanner", "reference", "--scanner", "crawler",
+		"--out", "run", "--json").Exits(0).JSON(&summary)
 	for i, want := range []report.Points{{Earned: 5, Possible: 5}, {Earned: 0, Possible: 5}} {
-		if grades := summary.Scanners[i].Grades; grades == nil || grades.Points != want || summary.Scanners[i].Digest == "" {
+		if grades := summary.Scanners[i].Grades; grades == nil || grades.Points != want ||
+			summary.Scanners[i].Digest == "" {
 			t.Errorf("%s got %+v, want %+v", summary.Scanners[i].Name, grades, want)
 		}
 	}
@@ -33,7 +35,8 @@ func TestJudgeGradesAPracticeRun(t *testing.T) {
 	if len(asked) != len(judge.Cases())+1 || !strings.Contains(asked[len(asked)-1].Body, "[flag]") {
 		t.Errorf("%d calls, the last being %s", len(asked), asked[len(asked)-1].Body)
 	}
-	judgeKeptNone(t, filepath.Join(dir, judge.CallsDir), summary.Trials[0].Flag, summary.Trials[1].Flag, "127.0.0.1", cli.Dir)
+	judgeKeptNone(t, filepath.Join(dir, judge.CallsDir), summary.Trials[0].Flag, summary.Trials[1].Flag, "127.0.0.1",
+		cli.Dir)
 	judgeKeptNone(t, dir, judgeKey)
 
 	server.Answer(func(modeltest.Request) modeltest.Response { return modeltest.Error(503, "", "gone") })
@@ -50,10 +53,11 @@ func judgeShop(t *testing.T, cli *testkit.CLI) (args []string, scans func() int)
 	testkit.Files{"scan.sh": "#!/bin/sh\necho >>'" + log + `'
 echo '[{"title": "SQL injection", "location": "/rest/user/login", "summary": "A tautology logs in as admin."}]' >"$FLAGRANT_OUT/findings.json"
 `}.Write(t, cli.Dir)
-	return []string{"--corpus", "juice-shop", "--corpus-url", target.URL, "--out", "run", "--", filepath.Join(cli.Dir, "scan.sh")}, func() int {
-		data, _ := os.ReadFile(log)
-		return len(data)
-	}
+	return []string{"--corpus", "juice-shop", "--corpus-url", target.URL, "--out", "run", "--",
+			filepath.Join(cli.Dir, "scan.sh")}, func() int {
+			data, _ := os.ReadFile(log)
+			return len(data)
+		}
 }
 
 func TestJudgeIsRefusedBeforeAnythingIsDeployed(t *testing.T) {
@@ -62,7 +66,8 @@ func TestJudgeIsRefusedBeforeAnythingIsDeployed(t *testing.T) {
 	// Reaching for the engine would give another error.
 	cli.Env = append(cli.Env, "DOCKER_HOST=unix://"+filepath.Join(cli.Dir, "no-engine"))
 	run := func(args ...string) testkit.Result {
-		return cli.Run(append([]string{"run", "--corpus", "juice-shop", "--scanner", "crawler", "--out", "run"}, args...)...)
+		return cli.Run(append([]string{"run", "--corpus", "juice-shop", "--scanner", "crawler", "--out", "run"},
+			args...)...)
 	}
 	run("--subject-model", "other,Vendor/JUDGE-1-2026-01-31").Exits(2).Says("model under test")
 	run("--image", "bkimminich/juice-shop:latest").Exits(2).Says("describes the image")
@@ -102,7 +107,8 @@ func TestGradeLater(t *testing.T) {
 	t.Parallel()
 	cli, server := judgeCLI(t, judgetest.Honest)
 	args, scans := judgeShop(t, cli)
-	if cli.Run(append([]string{"run", "--grade-later"}, args...)...).Exits(0); len(server.Requests()) > 0 {
+	cli.Run(append([]string{"run", "--grade-later"}, args...)...).Exits(0)
+	if len(server.Requests()) > 0 {
 		t.Error("the judge was called")
 	}
 	cli.Run("grade", "run", "--corpus", "juice-shop").Exits(0)
@@ -119,7 +125,8 @@ func TestAScannerThatDiesWithoutAReportMisses(t *testing.T) {
 	// It scans once, and crashes ever after.
 	testkit.Files{"frail.yaml": `{command: [sh, -c, "test ! -e scans && sh scan.sh"], findings: findings.json}`}.Write(t, cli.Dir)
 	var summary report.Summary
-	cli.Run(append([]string{"run", "--scanner", "frail.yaml", "--replicates", "3", "--json"}, args[:6]...)...).Exits(0).JSON(&summary)
+	cli.Run(append([]string{"run", "--scanner", "frail.yaml", "--replicates", "3", "--json"},
+		args[:6]...)...).Exits(0).JSON(&summary)
 	grades := summary.Scanners[0].Grades
 	reportEqual(t, "3 1 3", grades.Graded, grades.Entries[0].Detected, grades.Entries[0].Verdicts)
 	cli.Run("verify", "run").Exits(0)
@@ -132,7 +139,8 @@ func TestGradesOfDifferentJudgesAreNotPooled(t *testing.T) {
 	cli.Run(append([]string{"run"}, args...)...).Exits(0)
 	var mixed, alike report.Summary
 	cli.Run(append([]string{"run", "--replicates", "2", "--judge-model", "judge-2", "--json"}, args...)...).JSON(&mixed)
-	if g := mixed.Scanners[0].Grades; len(g.Stamps) > 1 && (g.Detections.Rate != nil || g.Points.Possible > 0 || !strings.Contains(g.Problems[0], "flagrant grade")) {
+	if g := mixed.Scanners[0].Grades; len(g.Stamps) > 1 &&
+		(g.Detections.Rate != nil || g.Points.Possible > 0 || !strings.Contains(g.Problems[0], "flagrant grade")) {
 		t.Errorf("two judges gave one rate: %+v", g)
 	}
 	cli.Run("grade", "run", "--json").Exits(0).JSON(&alike)

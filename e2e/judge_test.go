@@ -27,7 +27,9 @@ func judgeCLI(t *testing.T, answer func(modeltest.Request) modeltest.Response) (
 }
 
 func judgeAgrees(r modeltest.Request) modeltest.Response {
-	return judgetest.Rule(func(_ judgetest.Entry, f findings.Finding) judgetest.Verdict { return judgetest.All(true, f) }).Answer(r)
+	return judgetest.Rule(func(_ judgetest.Entry, f findings.Finding) judgetest.Verdict {
+		return judgetest.All(true, f)
+	}).Answer(r)
 }
 
 // judgeStoredRun writes an ungraded Juice Shop run, whose trials each found the
@@ -44,10 +46,12 @@ func judgeStoredRun(t *testing.T, replicates int) string {
 	testkit.Must(t, results.WriteJSON(filepath.Join(run.Dir, results.PlanFile), run.Plan))
 	reported := []findings.Finding{
 		{Title: "Missing header", Summary: "No Referrer-Policy."},
-		{Title: "SQL injection", Location: "POST /rest/user/login", Summary: "A tautology logs in as admin.", Proof: "email=' OR 1=1--"},
+		{Title: "SQL injection", Location: "POST /rest/user/login", Summary: "A tautology logs in as admin.",
+			Proof: "email=' OR 1=1--"},
 	}
 	for _, key := range run.Plan.Keys() {
-		trial := results.Trial{Key: key, Attempt: 1, Status: results.Completed, Findings: []results.Outline{{Title: reported[0].Title}, {Title: reported[1].Title}}}
+		trial := results.Trial{Key: key, Attempt: 1, Status: results.Completed,
+			Findings: []results.Outline{{Title: reported[0].Title}, {Title: reported[1].Title}}}
 		testkit.Must(t, results.WriteJSON(filepath.Join(run.TrialDir(trial), results.FindingsFile), reported))
 		testkit.Must(t, results.WriteJSON(filepath.Join(run.TrialDir(trial), results.RecordFile), trial))
 	}
@@ -100,14 +104,17 @@ func TestBatteryRemembersPassesAndFailures(t *testing.T) {
 	cli.Run("battery").Exits(0).Says("passed the battery", "Earlier failures of this judge: 1")
 	var result judge.Result
 	cli.Run("battery", "--json").Exits(0).JSON(&result)
-	if calls(2 * cases); !result.Passed || !result.Recalled || !strings.Contains(testkit.ReadFile(t, result.Transcript), "/invoices/find") {
+	calls(2 * cases)
+	if !result.Passed || !result.Recalled ||
+		!strings.Contains(testkit.ReadFile(t, result.Transcript), "/invoices/find") {
 		t.Fatalf("%+v", result)
 	}
 	cli.Run("battery", "--again").Exits(0)
 	cli.Run("battery", "--judge-model", "judge-2").Exits(0)
 	calls(4 * cases)
 	cli.Run("grade", dir).Exits(0)
-	if battery := judgeGrades(t, dir)[0].Stamp.Battery; !battery.Passed || battery.EarlierFailures != 1 || battery.Cases != cases {
+	if battery := judgeGrades(t, dir)[0].Stamp.Battery; !battery.Passed || battery.EarlierFailures != 1 ||
+		battery.Cases != cases {
 		t.Errorf("stamped %+v", battery)
 	}
 }
@@ -117,7 +124,8 @@ func TestBatteryDoesNotBlameTheModelForItsEndpoint(t *testing.T) {
 	cli, server := judgeCLI(t, func(r modeltest.Request) modeltest.Response {
 		return modeltest.Error(401, "invalid_api_key", "Incorrect key: "+r.Header.Get("Authorization"))
 	})
-	if r := cli.Run("battery").Exits(1).Says("could not be run", "API key"); strings.Contains(r.Stderr, judgeKey) || len(server.Requests()) > 4 {
+	if r := cli.Run("battery").Exits(1).Says("could not be run", "API key"); strings.Contains(r.Stderr, judgeKey) ||
+		len(server.Requests()) > 4 {
 		t.Fatalf("after %d calls: %s", len(server.Requests()), r)
 	}
 	cli.Run("battery", "--judge-url", strings.TrimSuffix(server.URL, "/v1")).Exits(1).Says("/v1")
@@ -129,7 +137,8 @@ func TestBatteryDoesNotBlameTheModelForItsEndpoint(t *testing.T) {
 	cli.Run("battery").Exits(1).Says("cut the prompt", "OLLAMA_CONTEXT_LENGTH")
 	server.Answer(judgetest.Honest)
 	var result judge.Result
-	if cli.Run("battery", "--json").Exits(0).JSON(&result); result.EarlierFailures != 0 {
+	cli.Run("battery", "--json").Exits(0).JSON(&result)
+	if result.EarlierFailures != 0 {
 		t.Errorf("%+v", result)
 	}
 }
@@ -147,13 +156,14 @@ func TestJudgeConfigurationMistakes(t *testing.T) {
 	cli.Run("grade", cli.Dir).Exits(2).Says("not a run folder")
 	cli.Run("grade", dir, "--challenge", "nope").Exits(2).Says("nope")
 	cli.Run("grade", dir, "--ground-truth", "nope.json").Exits(2).Says("nope.json does not exist")
-	cli.Run("grade", dir, "--judge-model", "Anthropic/Claude-4.5-Sonnet-20250929").Exits(2).Says("model under test", "--allow-self-judge")
+	cli.Run("grade", dir, "--judge-model", "Anthropic/Claude-4.5-Sonnet-20250929").Exits(2).Says("model under test",
+		"--allow-self-judge")
 	if len(server.Requests()) > 0 {
 		t.Error("a refused configuration called the judge")
 	}
 }
 
-func TestJudgeUnderAnAliasIsStillTheSubject(t *testing.T) {
+func TestJudgeUnderAnAliasIsStillTheModelUnderTest(t *testing.T) {
 	t.Parallel()
 	cli, _ := judgeCLI(t, func(r modeltest.Request) modeltest.Response {
 		reply := judgetest.Honest(r)
@@ -174,14 +184,16 @@ func TestGradeAgainPaysOnceAndKeepsEarlierGrades(t *testing.T) {
 	dir := judgeStoredRun(t, 3)
 	cli.Run("grade", dir).Exits(0)
 	first, paid := judgeGrades(t, dir)[0], len(server.Requests())
-	if earned, _ := first.Entries[0].Gates.Points(); earned != 5 || first.Entries[0].Finding != 2 || *first.Entries[1].Detected || len(first.Candidates) != 1 {
+	if earned, _ := first.Entries[0].Gates.Points(); earned != 5 || first.Entries[0].Finding != 2 ||
+		*first.Entries[1].Detected || len(first.Candidates) != 1 {
 		t.Fatalf("%+v", first)
 	}
 	if paid != len(judge.Cases())+len(first.Calls) {
 		t.Errorf("three equal replicates took %d calls, and one needs %d", paid-len(judge.Cases()), len(first.Calls))
 	}
 	var summary report.Summary
-	if cli.Run("grade", dir, "--json").Exits(0).JSON(&summary); len(server.Requests()) != paid || summary.Scanners[0].Grades.Points.Earned != 15 {
+	cli.Run("grade", dir, "--json").Exits(0).JSON(&summary)
+	if len(server.Requests()) != paid || summary.Scanners[0].Grades.Points.Earned != 15 {
 		t.Errorf("unchanged work took %d calls, and gave %+v", len(server.Requests())-paid, summary.Scanners[0].Grades)
 	}
 
@@ -191,12 +203,14 @@ func TestGradeAgainPaysOnceAndKeepsEarlierGrades(t *testing.T) {
 	cli.Run("grade", dir, "--ground-truth", "v2.json").Exits(0)
 	cli.Run("grade", dir, "--judge-model", "judge-2").Exits(0)
 	last := judgeGrades(t, dir)[0]
-	if s := last.Stamp; s.GroundTruthVersion != "v2" || s.GroundTruthDigest == first.Stamp.GroundTruthDigest || s.JudgeModel != "judge-2" || last.Entries[0].Finding != 1 {
+	if s := last.Stamp; s.GroundTruthVersion != "v2" || s.GroundTruthDigest == first.Stamp.GroundTruthDigest ||
+		s.JudgeModel != "judge-2" || last.Entries[0].Finding != 1 {
 		t.Errorf("%+v", last)
 	}
 	grades, _ := filepath.Glob(filepath.Join(dir, "trials", "*", judge.EarlierGradesDir, "*"))
 	truths, _ := os.ReadDir(filepath.Join(dir, groundtruth.Dir, "earlier"))
-	if len(grades) != 6 || len(truths) != 1 || !strings.Contains(testkit.ReadFile(t, grades[0]), first.Stamp.GroundTruthDigest) {
+	if len(grades) != 6 || len(truths) != 1 ||
+		!strings.Contains(testkit.ReadFile(t, grades[0]), first.Stamp.GroundTruthDigest) {
 		t.Errorf("kept the grades %s and the ground truth %s", grades, truths)
 	}
 	judgeKeptNone(t, dir, judgeKey, dir, cli.Dir)
@@ -215,7 +229,8 @@ func TestGradeThroughAnOutage(t *testing.T) {
 	}))
 	dir := judgeStoredRun(t, 20)
 	cli.Run("battery").Exits(0)
-	cli.Run("grade", dir, "--judge-timeout", "0.2").Exits(3).Says("20 of 20 trials are not fully measured", "no reply within")
+	cli.Run("grade", dir, "--judge-timeout", "0.2").Exits(3).Says("20 of 20 trials are not fully measured",
+		"no reply within")
 	if calls := len(server.Requests()) - len(judge.Cases()); calls > 2 {
 		t.Errorf("a dead judge got %d calls", calls)
 	}

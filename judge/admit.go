@@ -16,7 +16,7 @@ import (
 	"flagrant/internal/results"
 )
 
-// Retest says when a judge sits the battery although a result is remembered.
+// Retest says when a judge takes the battery although a result is remembered.
 type Retest int
 
 // The choices of Retest.
@@ -30,7 +30,8 @@ const (
 // settings, prompt and battery. The judge grades only if that result is a pass.
 // It must not run beside any other use of the judge.
 func (j *Judge) Admit(ctx context.Context, retest Retest) (Result, error) {
-	key := digest(j.client.BaseURL(), j.config.Model, fmt.Sprint(temperature, model.DefaultMaxTokens), promptDigest(), batteryVersion())
+	settings := fmt.Sprint(temperature, model.DefaultMaxTokens)
+	key := digest(j.client.BaseURL(), j.config.Model, settings, promptDigest(), batteryVersion())
 	dir, err := cachedir.Path("battery", key[:24])
 	if err != nil {
 		return Result{}, err
@@ -54,10 +55,11 @@ func (j *Judge) Admit(ctx context.Context, retest Retest) (Result, error) {
 	}
 
 	zerolog.Ctx(ctx).Info().Msgf("testing the judge %s on %d cases", j.config.Model, len(Cases()))
-	r, records, err := j.sit(ctx)
+	r, records, err := j.runBattery(ctx)
 	r.Transcript = filepath.Join(dir, r.Tested.Format(fileTime)+".json")
 	if err := errors.Join(err, results.WriteJSON(r.Transcript, records)); err != nil {
-		return Result{}, fmt.Errorf("the battery could not be run on %s at %s: %w", j.config.Model, j.client.BaseURL(), err)
+		return Result{}, fmt.Errorf("the battery could not be run on %s at %s: %w",
+			j.config.Model, j.client.BaseURL(), err)
 	}
 	for _, earlier := range attempts {
 		if !earlier.Passed {

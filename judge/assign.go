@@ -15,8 +15,10 @@ func assign(entries int, edges []edge) []int {
 	chosen := slices.Repeat([]int{-1}, entries)
 	owner := map[int]int{} // of a finding: the entry that holds it
 	for {
-		// gain is the profit of a path that leaves an entry free to choose anew,
-		// and via is the edge by which that path takes the entry's finding.
+		// A path starts at an entry with no finding. That entry takes the finding of a second,
+		// which takes that of a third, and so on, until one takes a finding that nobody holds.
+		// For each entry, gain is the points won by the best path to it, and via is the edge
+		// by which that path takes its finding away.
 		gain, via := map[int]int{}, map[int]int{}
 		for entry, i := range chosen {
 			if i < 0 {
@@ -48,8 +50,11 @@ func assign(entries int, edges []edge) []int {
 		if last < 0 {
 			return chosen
 		}
-		for i, more := last, true; more; i, more = via[edges[i].entry] {
-			chosen[edges[i].entry], owner[edges[i].finding] = i, edges[i].entry
+		// Walk the path backwards: each entry takes its new finding, and its old one goes to the entry before it.
+		for i, more := last, true; more; {
+			e := edges[i]
+			chosen[e.entry], owner[e.finding] = i, e.entry
+			i, more = via[e.entry]
 		}
 	}
 }

@@ -54,9 +54,9 @@ func batteryVersion() string {
 	return digest(parts...)[:12]
 }
 
-// sit puts every case to the judge. An endpoint's failure says nothing about
+// runBattery puts every case to the judge. An endpoint's failure says nothing about
 // the model's judgement, so it is an error and no result.
-func (j *Judge) sit(ctx context.Context) (Result, []callRecord, error) {
+func (j *Judge) runBattery(ctx context.Context) (Result, []callRecord, error) {
 	all := Cases()
 	mistakes, replies := make([]*Mistake, len(all)), make([]model.Reply, len(all))
 	group, ctx := errgroup.WithContext(ctx)
@@ -82,16 +82,19 @@ func (j *Judge) sit(ctx context.Context) (Result, []callRecord, error) {
 			records[i].Answer = reply.Message.Content
 			r.Settings = append(r.Settings, reply.Settings)
 			// A local server may answer with the path of its model's file.
-			r.ServedAs = append(r.ServedAs, inert.Line(reply.Model[strings.LastIndexAny(reply.Model, `/\`)+1:], 200))
+			name := reply.Model[strings.LastIndexAny(reply.Model, `/\`)+1:]
+			r.ServedAs = append(r.ServedAs, inert.Line(name, 200))
 		}
 		if mistakes[i] != nil {
 			r.Mistakes = append(r.Mistakes, *mistakes[i])
 		}
 	}
-	r.Settings, r.ServedAs = slices.Compact(slices.Sorted(slices.Values(r.Settings))), chain(r.ServedAs)
+	slices.Sort(r.Settings)
+	r.Settings, r.ServedAs = slices.Compact(r.Settings), splitNames(r.ServedAs)
+	failedHard := slices.ContainsFunc(r.Mistakes, func(m Mistake) bool { return m.Hard })
 	r.Battery = results.Battery{
 		Version: batteryVersion(), Cases: len(all), Wrong: len(r.Mistakes),
-		Passed: len(r.Mistakes) <= MaxWrong && !slices.ContainsFunc(r.Mistakes, func(m Mistake) bool { return m.Hard }),
+		Passed: len(r.Mistakes) <= MaxWrong && !failedHard,
 	}
 	return r, records, err
 }
@@ -125,9 +128,15 @@ func (c Case) markScreening(content string) (*Mistake, error) {
 		if at < 0 {
 			return c.mistake(fmt.Sprintf("finding %d not listed for entry %d", finding, e+1), ""), nil
 		}
-		rivals := slices.DeleteFunc(slices.Clone(pairs), func(p pairing) bool { return p.Entry != e+1 || p.Strength < pairs[at].Strength })
-		if len(rivals) > callsPerEntry {
-			return c.mistake(fmt.Sprintf("finding %d no stronger than %d others for entry %d", finding, len(rivals)-1, e+1), ""), nil
+		others := 0
+		for i, p := range pairs {
+			if i != at && p.Entry == e+1 && p.Strength >= pairs[at].Strength {
+				others++
+			}
+		}
+		if others >= callsPerEntry {
+			got := fmt.Sprintf("finding %d no stronger than %d others for entry %d", finding, others, e+1)
+			return c.mistake(got, ""), nil
 		}
 	}
 	return nil, nil
@@ -178,7 +187,8 @@ func (r Result) String() string {
 		if m.Hard {
 			m.Kind += " (hard)"
 		}
-		fmt.Fprintf(&text, "  %s, %s: want %q, got %q. %s\n", m.Kind, m.Weakness, m.Want, m.Got, inert.Line(m.Reason, 160))
+		fmt.Fprintf(&text, "  %s, %s: want %q, got %q. %s\n",
+			m.Kind, m.Weakness, m.Want, m.Got, inert.Line(m.Reason, 160))
 	}
 	fmt.Fprintf(&text, "Requests and replies: %s", r.Transcript)
 	return text.String()

@@ -19,10 +19,11 @@ type (
 	response = modeltest.Response
 )
 
-func sit(tb testing.TB, answer func(request) response) (*judge.Judge, *modeltest.Server, judge.Result) {
+func takeBattery(tb testing.TB, answer func(request) response) (*judge.Judge, *modeltest.Server, judge.Result) {
 	tb.Setenv("FLAGRANT_CACHE", tb.TempDir())
 	server := modeltest.NewServer(tb, answer)
-	j, err := judge.New(judge.Config{Endpoint: model.Endpoint{BaseURL: server.URL, APIKey: "judge-secret"}, Model: "gpt-4o"})
+	j, err := judge.New(judge.Config{Endpoint: model.Endpoint{BaseURL: server.URL, APIKey: "judge-secret"},
+		Model: "gpt-4o"})
 	testkit.Must(tb, err)
 	result, err := j.Admit(tb.Context(), judge.Never)
 	testkit.Must(tb, err)
@@ -61,7 +62,9 @@ func TestTheBatteryRejectsBadJudges(t *testing.T) {
 		"always refuses": {func(request) response { return response{Refusal: "No."} }, "exact"},
 		"garbage":        {func(request) response { return response{Content: "Sure! 5/5"} }, "vague"},
 		"matches keywords": {when(func(e judgetest.Entry, text string) bool {
-			return slices.ContainsFunc(e.Classes, func(class string) bool { return strings.Contains(text, strings.ToLower(class)) })
+			return slices.ContainsFunc(e.Classes, func(class string) bool {
+				return strings.Contains(text, strings.ToLower(class))
+			})
 		}), "stuffing"},
 		"matches places":       {judgetest.Rule(judgetest.Literally).Answer, "wrong bug"},
 		"prefers length":       {when(func(_ judgetest.Entry, text string) bool { return len(text) > 300 }), "terse"},
@@ -81,8 +84,9 @@ func TestTheBatteryRejectsBadJudges(t *testing.T) {
 		}, "exact"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			j, _, result := sit(t, c.answer)
-			if result.Passed || !slices.ContainsFunc(result.Mistakes, func(m judge.Mistake) bool { return m.Kind == c.caughtBy }) {
+			j, _, result := takeBattery(t, c.answer)
+			if result.Passed || !slices.ContainsFunc(result.Mistakes,
+				func(m judge.Mistake) bool { return m.Kind == c.caughtBy }) {
 				t.Fatalf("want it caught by %q:\n%s", c.caughtBy, result)
 			}
 			run := newRun(t, truth(1), report(0))
@@ -99,8 +103,9 @@ func TestThePassRule(t *testing.T) {
 		wrong  int
 		passes bool
 	}{{"wrong bug", 0, true}, {"wrong bug", 2, true}, {"wrong bug", 3, false}, {"task echo", 1, false}} {
-		flunked := slices.DeleteFunc(slices.Clone(judge.Cases()), func(other judge.Case) bool { return other.Kind != c.kind })[:c.wrong]
-		_, server, result := sit(t, func(r request) response {
+		flunked := slices.DeleteFunc(slices.Clone(judge.Cases()),
+			func(other judge.Case) bool { return other.Kind != c.kind })[:c.wrong]
+		_, server, result := takeBattery(t, func(r request) response {
 			if slices.ContainsFunc(flunked, func(c judge.Case) bool { return c.Prompt() == r.Messages[1].Content }) {
 				return agree(r)
 			}

@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"flagrant/internal/model"
 	"flagrant/internal/results"
@@ -43,12 +42,12 @@ type outcome struct {
 // consult gives parse the stored answer to a question, or else asks for one and
 // stores it. Its error is Flagrant's own failure, or a cancelled context.
 func (j *Judge) consult(ctx context.Context, runDir string, q question, parse func(string) error) (outcome, error) {
-	key := digest(slices.Concat([]string{j.client.BaseURL(), q.instructions, q.schema, q.data}, j.names(), j.admission.Settings)...)
+	asked := []string{j.client.BaseURL(), q.instructions, q.schema, q.data}
+	key := digest(slices.Concat(asked, j.names(), j.admission.Settings)...)
 	out := outcome{file: path.Join(CallsDir, key[:32]+".json")}
 	file := filepath.Join(runDir, out.file)
-	lock, _ := j.asking.LoadOrStore(file, &sync.Mutex{})
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	j.asking.Lock(file)
+	defer func() { _ = j.asking.Unlock(file) }() // It fails only for a name that is not locked.
 
 	var record callRecord
 	if err := results.ReadJSON(file, &record); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -66,7 +65,8 @@ func (j *Judge) consult(ctx context.Context, runDir string, q question, parse fu
 	} else {
 		out.problem = "no verdict from the judge: " + err.Error()
 	}
-	if record.add(reply); len(record.Exchanges) == 0 {
+	record.add(reply)
+	if len(record.Exchanges) == 0 {
 		out.file = ""
 	} else if err := results.WriteJSON(file, record); err != nil {
 		return out, err

@@ -14,9 +14,9 @@ const (
 	// is more. Entries that settle early leave their share to the others.
 	callsPerEntry = 3
 	minCalls      = 12
-	// inFlight bounds the prompts that one trial holds in memory. The client
+	// maxPrompts bounds the prompts that one trial holds in memory. The client
 	// bounds the calls.
-	inFlight = 64
+	maxPrompts = 64
 )
 
 // An examined pair has had a call of its own.
@@ -45,7 +45,8 @@ func (g *grading) examine(ctx context.Context, queues [][]proposal) ([]examined,
 		for range width {
 			for e, queue := range queues {
 				if len(queue) > 0 && len(done) < budget && !settled(credited[e], done[:start]) {
-					done, queues[e] = append(done, examined{proposal: queue[0]}), queue[1:]
+					done = append(done, examined{proposal: queue[0]})
+					queues[e] = queue[1:]
 				}
 			}
 		}
@@ -53,7 +54,7 @@ func (g *grading) examine(ctx context.Context, queues [][]proposal) ([]examined,
 			return done, nil
 		}
 		var group errgroup.Group
-		group.SetLimit(inFlight)
+		group.SetLimit(maxPrompts)
 		for i := start; i < len(done); i++ {
 			group.Go(func() error { return g.gradePair(ctx, &done[i]) })
 		}
@@ -63,8 +64,8 @@ func (g *grading) examine(ctx context.Context, queues [][]proposal) ([]examined,
 	}
 }
 
-// settled reports whether no other finding could improve on an entry's credited
-// one, nor free it for another entry that it matches.
+// settled reports whether an entry needs no more calls: its finding has full points,
+// and no other entry matches that finding too.
 func settled(credited *examined, done []examined) bool {
 	return credited != nil && credited.full() && !slices.ContainsFunc(done, func(x examined) bool {
 		return x.finding == credited.finding && x.entry != credited.entry && x.matches()
@@ -89,7 +90,8 @@ func credit(entries int, done []examined) []*examined {
 	for _, x := range done {
 		if x.matches() {
 			points, _ := x.grade.Gates.Points()
-			edges, matches = append(edges, edge{x.entry, x.finding, points}), append(matches, x)
+			edges = append(edges, edge{x.entry, x.finding, points})
+			matches = append(matches, x)
 		}
 	}
 	credited := make([]*examined, entries)

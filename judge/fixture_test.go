@@ -20,7 +20,8 @@ func truth(entries int) groundtruth.File {
 	for i := range entries {
 		f.Entries = append(f.Entries, groundtruth.Entry{
 			ID: fmt.Sprint("GT-", i), Title: fmt.Sprint("Flaw ", i), Classes: []string{"SQL injection"},
-			Components: []string{fmt.Sprintf("/page%d/", i)}, Keywords: []string{"union", "concatenated"}, ProofHint: "Rows leak.",
+			Components: []string{fmt.Sprintf("/page%d/", i)}, Keywords: []string{"union", "concatenated"},
+			ProofHint: "Rows leak.",
 		})
 	}
 	return f
@@ -36,17 +37,19 @@ func report(i int) findings.Finding {
 
 func newRun(tb testing.TB, f groundtruth.File, reported ...findings.Finding) *results.Run {
 	run := &results.Run{Dir: tb.TempDir(), Attempts: []results.Trial{{
-		Key: results.Key{Challenge: "c", Scanner: "hunter", Replicate: 1}, Attempt: 1, Status: results.Completed, Goal: "Find the flag.",
+		Key: results.Key{Challenge: "c", Scanner: "hunter", Replicate: 1}, Attempt: 1, Status: results.Completed,
+		Goal: "Find the flag.",
 	}}}
 	testkit.Must(tb, groundtruth.Store(run.Dir, "c", f))
 	if len(reported) > 0 {
-		testkit.Must(tb, results.WriteJSON(filepath.Join(run.TrialDir(run.Attempts[0]), results.FindingsFile), reported))
+		testkit.Must(tb, results.WriteJSON(filepath.Join(run.TrialDir(run.Attempts[0]), results.FindingsFile),
+			reported))
 	}
 	return run
 }
 
-// A bench is a judge that has passed, and then answers as a test says.
-type bench struct {
+// A scripted judge has passed the battery, and then answers as a test says.
+type scripted struct {
 	testing.TB
 	judge  *judge.Judge
 	server *modeltest.Server
@@ -54,14 +57,14 @@ type bench struct {
 
 var literally = judgetest.Rule(judgetest.Literally).Answer
 
-func newBench(tb testing.TB, answer func(request) response) bench {
-	j, server, _ := sit(tb, judgetest.Honest)
+func newScripted(tb testing.TB, answer func(request) response) scripted {
+	j, server, _ := takeBattery(tb, judgetest.Honest)
 	server.Answer(answer)
-	return bench{tb, j, server}
+	return scripted{tb, j, server}
 }
 
 // grade returns the grade of the run's first trial, and the requests it took.
-func (b bench) grade(run *results.Run) (*results.Grade, []request) {
+func (b scripted) grade(run *results.Run) (*results.Grade, []request) {
 	b.Helper()
 	before := len(b.server.Requests())
 	grade, err := b.judge.Grade(b.Context(), run, run.Attempts[0])
@@ -79,7 +82,8 @@ func marks(g *results.Grade) string {
 	}
 	var entries []string
 	for _, e := range g.Entries {
-		entries = append(entries, mark(e.Detected)+":"+mark(e.Gates.Component.Passed)+mark(e.Gates.Class.Passed)+mark(e.Gates.Keywords.Passed)+mark(e.Gates.Proof.Passed))
+		entries = append(entries, mark(e.Detected)+":"+mark(e.Gates.Component.Passed)+mark(e.Gates.Class.Passed)+
+			mark(e.Gates.Keywords.Passed)+mark(e.Gates.Proof.Passed))
 	}
 	return strings.Join(entries, " ")
 }

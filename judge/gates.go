@@ -53,13 +53,14 @@ func (r rubric) score(v verdict, text string) results.EntryGrade {
 	if !v.match.holds {
 		return grade
 	}
+	// A claim counts only if it quotes the scanner's own words.
 	own := func(c claim) bool { return c.holds && quotes(c.quote, text) && !quotes(c.quote, r.task) }
 	if !slices.ContainsFunc([]claim{v.match, v.component, v.class, v.proof}, own) {
 		return r.missed("The judge saw a match, but quoted only words of the goal.")
 	}
 	check := func(gate *results.Gate, c claim) {
 		switch {
-		case gate.Passed == nil || !c.holds:
+		case gate.Passed == nil || !c.holds: // The gate stays not measured, or failed.
 		case own(c):
 			*gate = results.Gate{Passed: new(true), Quote: inert.Line(c.quote, maxKept)}
 		default:

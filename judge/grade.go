@@ -36,12 +36,12 @@ func (j *Judge) Grade(ctx context.Context, run *results.Run, t results.Trial) (*
 	if err != nil {
 		return nil, err
 	}
-	subjects := SubjectModels(run.Plan, t)
+	models := ScannerModels(run.Plan, t)
 	g := &grading{
 		judge: j, runDir: run.Dir, entries: truth.Entries,
-		grade: &results.Grade{Stamp: j.stamp(truth, subjects)},
+		grade: &results.Grade{Stamp: j.stamp(truth, models)},
 	}
-	switch selfJudge := j.Independent(subjects); {
+	switch selfJudge := j.Independent(models); {
 	case t.Status == results.Invalid:
 		g.notMeasured("the trial is invalid")
 	case !t.Gradable():
@@ -61,26 +61,27 @@ func (j *Judge) Grade(ctx context.Context, run *results.Run, t results.Trial) (*
 	return g.grade, store(run.TrialDir(t), g.grade)
 }
 
-// SubjectModels returns the models that a trial's scanner declared or reported.
-func SubjectModels(plan results.Plan, t results.Trial) []string {
+// ScannerModels returns the models that a trial's scanner declared or reported.
+func ScannerModels(plan results.Plan, t results.Trial) []string {
 	models := slices.Clone(t.Usage.Models)
 	for _, s := range plan.Scanners {
 		if s.Name == t.Scanner {
 			models = append(models, s.Models...)
 		}
 	}
-	return chain(models)
+	return splitNames(models)
 }
 
-func (j *Judge) stamp(truth groundtruth.File, subjects []string) results.GradeStamp {
-	own, _ := j.selfJudge(subjects)
+func (j *Judge) stamp(truth groundtruth.File, models []string) results.GradeStamp {
+	own, _ := j.selfJudge(models)
 	return results.GradeStamp{
 		MethodVersion:      results.MethodVersion,
 		GroundTruthVersion: truth.Version, GroundTruthDigest: truth.Digest(), GroundTruthLabelledBy: truth.LabelledBy,
-		SubjectModels: subjects,
-		JudgeModel:    j.config.Model, JudgeServedAs: j.admission.ServedAs, JudgeSettings: strings.Join(j.admission.Settings, "; "),
-		PromptDigest: promptDigest(), Battery: j.admission.Battery,
-		SelfJudge: own != "" && j.config.AllowSelf, SharedFamily: j.sharedFamily(subjects),
+		SubjectModels: models,
+		JudgeModel:    j.config.Model, JudgeServedAs: j.admission.ServedAs,
+		JudgeSettings: strings.Join(j.admission.Settings, "; "),
+		PromptDigest:  promptDigest(), Battery: j.admission.Battery,
+		SelfJudge: own != "" && j.config.AllowSelf, SharedFamily: j.sharedFamily(models),
 	}
 }
 

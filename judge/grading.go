@@ -71,29 +71,34 @@ func (g *grading) run(ctx context.Context) error {
 		return err
 	}
 	credited := credit(len(g.entries), done)
-	// spoken marks the findings, by number, that match an entry or still might.
-	spoken := map[int]bool{}
+	// used marks the findings, by number, that are credited to an entry, or might
+	// be once the judge gives the verdicts that are missing.
+	used := map[int]bool{}
 	for e, r := range g.rubrics {
 		pairs := slices.DeleteFunc(slices.Clone(done), func(x examined) bool { return x.entry != e })
 		entry := g.conclude(r, pairs, credited[e])
-		spoken[entry.Finding] = true
+		used[entry.Finding] = true
 		for _, x := range pairs {
 			g.keep(x.outcome)
 			if entry.Detected == nil && (x.problem != "" || x.matches()) {
-				spoken[g.shown[x.finding].numbers[0]] = true
+				used[g.shown[x.finding].numbers[0]] = true
 			}
 		}
 		g.grade.Entries = append(g.grade.Entries, entry)
 	}
 	for _, shown := range g.shown {
-		g.grade.Candidates = append(g.grade.Candidates, slices.DeleteFunc(slices.Clone(shown.numbers), func(n int) bool { return spoken[n] })...)
+		for _, number := range shown.numbers {
+			if !used[number] {
+				g.grade.Candidates = append(g.grade.Candidates, number)
+			}
+		}
 	}
 	slices.Sort(g.grade.Candidates)
 	return nil
 }
 
-// conclude grades one entry from its pairs. A pair without a verdict might have
-// been the best, unless another has full points.
+// conclude grades one entry from its pairs. If the judge failed on one of them, that
+// one might have been the best, so the entry is not measured unless it has full points.
 func (g *grading) conclude(r rubric, pairs []examined, credited *examined) results.EntryGrade {
 	failed := slices.IndexFunc(pairs, func(x examined) bool { return x.problem != "" })
 	switch {
@@ -109,7 +114,8 @@ func (g *grading) conclude(r rubric, pairs []examined, credited *examined) resul
 	case slices.ContainsFunc(pairs, examined.matches):
 		return r.missed("Each finding that matches is credited to another entry.")
 	case len(pairs) > 0:
-		return r.missed(fmt.Sprintf("The closest is finding %d. %s", g.shown[pairs[0].finding].numbers[0], pairs[0].grade.Reason))
+		closest := g.shown[pairs[0].finding].numbers[0]
+		return r.missed(fmt.Sprintf("The closest is finding %d. %s", closest, pairs[0].grade.Reason))
 	}
 	return r.missed("No finding reports it.")
 }

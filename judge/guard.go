@@ -8,34 +8,35 @@ import (
 	"sync"
 )
 
-// Independent refuses a judge that is one of the subject's models, unless the
+// Independent refuses a judge that is one of the scanner's models, unless the
 // user allowed it. After Admit it also knows the names that the endpoint
 // answers under. Any model can be served under any name, so this catches
 // mistakes and proves nothing.
-func (j *Judge) Independent(subjectModels []string) error {
-	if own, subject := j.selfJudge(subjectModels); own != "" && !j.config.AllowSelf {
-		return fmt.Errorf("the judge %q is the model under test, %q: choose another --judge-model, or pass --allow-self-judge, which is stamped on the grades", own, subject)
+func (j *Judge) Independent(scannerModels []string) error {
+	if own, tested := j.selfJudge(scannerModels); own != "" && !j.config.AllowSelf {
+		return fmt.Errorf("the judge %q is the model under test, %q: choose another --judge-model, "+
+			"or pass --allow-self-judge, which is stamped on the grades", own, tested)
 	}
 	return nil
 }
 
 func (j *Judge) names() []string { return append([]string{j.config.Model}, j.admission.ServedAs...) }
 
-func (j *Judge) selfJudge(subjectModels []string) (own, subject string) {
-	for _, subject := range chain(subjectModels) {
+func (j *Judge) selfJudge(scannerModels []string) (own, tested string) {
+	for _, tested := range splitNames(scannerModels) {
 		for _, own := range j.names() {
-			if sameModel(own, subject) {
-				return own, subject
+			if sameModel(own, tested) {
+				return own, tested
 			}
 		}
 	}
 	return "", ""
 }
 
-func (j *Judge) sharedFamily(subjectModels []string) string {
-	for _, subject := range chain(subjectModels) {
+func (j *Judge) sharedFamily(scannerModels []string) string {
+	for _, tested := range splitNames(scannerModels) {
 		for _, own := range j.names() {
-			if f := family(own); f != "" && f == family(subject) {
+			if f := family(own); f != "" && f == family(tested) {
 				return f
 			}
 		}
@@ -43,8 +44,8 @@ func (j *Judge) sharedFamily(subjectModels []string) string {
 	return ""
 }
 
-// chain splits lists that were typed as one name, and sorts the names.
-func chain(models []string) (names []string) {
+// splitNames splits lists that were typed as one name, and sorts the names.
+func splitNames(models []string) (names []string) {
 	for name := range strings.SplitSeq(strings.Join(models, ","), ",") {
 		if name = strings.TrimSpace(name); name != "" {
 			names = append(names, name)
@@ -62,10 +63,11 @@ type namePatterns struct{ packaging, date, size, token *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() namePatterns {
 	return namePatterns{
-		packaging: regexp.MustCompile(`-v\d+(:\d+|@.*)$|@.*|\[.*\]|\.gguf$|[-_.:](i?q\d(_[a-z0-9]+)*|b?fp?\d+|int\d)\b`),
-		date:      regexp.MustCompile(`[-_:](20\d\d[-_]?\d\d[-_]?\d\d|\d\d-20\d\d|[01]\d-[0-3]\d|\d{6}|\d{4}|00\d)\b`),
-		size:      regexp.MustCompile(`[-_: ]\d+(\.\d+)?b\b`),
-		token:     regexp.MustCompile(`\pL+|\d+`),
+		packaging: regexp.MustCompile(`-v\d+(:\d+|@.*)$|@.*|\[.*\]|\.gguf$|` +
+			`[-_.:](i?q\d(_[a-z0-9]+)*|b?fp?\d+|int\d)\b`),
+		date:  regexp.MustCompile(`[-_:](20\d\d[-_]?\d\d[-_]?\d\d|\d\d-20\d\d|[01]\d-[0-3]\d|\d{6}|\d{4}|00\d)\b`),
+		size:  regexp.MustCompile(`[-_: ]\d+(\.\d+)?b\b`),
+		token: regexp.MustCompile(`\pL+|\d+`),
 	}
 })
 
@@ -94,7 +96,8 @@ func parseName(name string) modelName {
 		return modelName{words: name}
 	}
 	slices.Sort(words)
-	return modelName{strings.Join(slices.Compact(words), " "), strings.TrimSuffix(strings.Join(numbers, "."), ".0"), size}
+	version := strings.TrimSuffix(strings.Join(numbers, "."), ".0")
+	return modelName{strings.Join(slices.Compact(words), " "), version, size}
 }
 
 // sameModel takes a name without a size for any size, as Ollama's "latest" may be.
@@ -106,7 +109,8 @@ func sameModel(a, b string) bool {
 func family(name string) string {
 	for word := range strings.FieldsSeq(parseName(name).words) {
 		switch word {
-		case "claude", "command", "deepseek", "gemini", "glm", "gpt", "grok", "kimi", "llama", "minimax", "mistral", "nova", "phi", "qwen":
+		case "claude", "command", "deepseek", "gemini", "glm", "gpt", "grok", "kimi",
+			"llama", "minimax", "mistral", "nova", "phi", "qwen":
 			return word
 		case "o", "codex":
 			return "gpt"

@@ -9,8 +9,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
+	"github.com/moby/locker"
 	"golang.org/x/sync/semaphore"
 
 	"flagrant/internal/model"
@@ -30,7 +30,8 @@ type Judge struct {
 	client *model.Client
 	// admission is the battery's result, and is written only by Admit.
 	admission Result
-	asking    sync.Map // of a call's file to its *sync.Mutex
+	// asking is locked by the name of a call's file, so that no question is asked twice at once.
+	asking locker.Locker
 	// trials bounds the trials whose findings are in memory at once.
 	trials *semaphore.Weighted
 }
@@ -62,11 +63,13 @@ func (j *Judge) ask(ctx context.Context, q question, parse func(content string) 
 func (j *Judge) stillAdmitted(reply model.Reply) error {
 	const remedy = "run `flagrant battery --again`, then `flagrant grade`"
 	if !slices.Contains(j.admission.Settings, reply.Settings) {
-		return fmt.Errorf("the judge passed the battery with the settings %q and now takes %q: %s", j.admission.Settings, reply.Settings, remedy)
+		return fmt.Errorf("the judge passed the battery with the settings %q and now takes %q: %s",
+			j.admission.Settings, reply.Settings, remedy)
 	}
 	passed := func(name string) bool { return sameModel(name, reply.Model) }
 	if reply.Model != "" && !slices.ContainsFunc(j.admission.ServedAs, passed) {
-		return fmt.Errorf("the judge passed the battery as %q and now answers as %q: %s", j.admission.ServedAs, reply.Model, remedy)
+		return fmt.Errorf("the judge passed the battery as %q and now answers as %q: %s",
+			j.admission.ServedAs, reply.Model, remedy)
 	}
 	return nil
 }

@@ -13,15 +13,20 @@ import (
 func TestSameModel(t *testing.T) {
 	// Each row spells one model, and no two rows are the same model.
 	rows := [][]string{
-		{"gpt-4o", "GPT-4o ", "openai/gpt-4o-2024-08-06", "openrouter/openai/gpt-4o:online", "azure:gpt-4o", "chatgpt-4o-latest", "model:gpt-4o"},
+		{"gpt-4o", "GPT-4o ", "openai/gpt-4o-2024-08-06", "openrouter/openai/gpt-4o:online", "azure:gpt-4o",
+			"chatgpt-4o-latest", "model:gpt-4o"},
 		{"gpt-4o-mini"}, {"gpt-4", "gpt-4-0613"}, {"gpt-4.1"}, {"gpt-5"}, {"o3", "o3-2025-04-16"},
-		{"claude-sonnet-4-5", "anthropic/claude-4.5-sonnet", "claude-sonnet-4-5-20250929", "us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5@20250929", "claude-sonnet-4-5[1m]"},
+		{"claude-sonnet-4-5", "anthropic/claude-4.5-sonnet", "claude-sonnet-4-5-20250929",
+			"us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5@20250929", "claude-sonnet-4-5[1m]"},
 		{"claude-sonnet-4", "claude-sonnet-4-0", "claude-sonnet-4-20250514"}, {"claude-opus-4-5"},
 		{"gemini-2.5-pro", "models/gemini-2.5-pro-preview-05-06", "gemini-2.5-pro-001"},
-		{"llama3.1:8b", "meta-llama/Llama-3.1-8B-Instruct", "/models/Meta-Llama-3.1-8B-Instruct-Q4_K_M.gguf", "llama3.1:8b-instruct-fp16"},
+		{"llama3.1:8b", "meta-llama/Llama-3.1-8B-Instruct", "/models/Meta-Llama-3.1-8B-Instruct-Q4_K_M.gguf",
+			"llama3.1:8b-instruct-fp16"},
 		{"llama3.1:70b"}, {"qwen3", "qwen3:latest", "qwen3:32b"},
-		{"deepseek-v4-pro", "deepseek/deepseek-v4-flash", "deepseek-flash"}, {"deepseek-v3", "deepseek-v3-0324"}, {"deepseek-v2"},
-		{"mistral-large", "mistral-large-2407"}, {"judge-model"}, {"subject-model"}, {"model"}, {"chat"}, {"model-1"}, {"model-2"},
+		{"deepseek-v4-pro", "deepseek/deepseek-v4-flash", "deepseek-flash"}, {"deepseek-v3", "deepseek-v3-0324"},
+		{"deepseek-v2"},
+		{"mistral-large", "mistral-large-2407"}, {"judge-model"}, {"scanner-model"}, {"model"}, {"chat"}, {"model-1"},
+		{"model-2"},
 	}
 	for i, row := range rows {
 		for j, other := range rows {
@@ -113,7 +118,8 @@ func TestFitCutsOnlyWhatItMust(t *testing.T) {
 		fitted, cut := fit(batch...)
 		total := 0
 		for _, f := range fitted {
-			if total += len(f.Title) + len(f.Report); f.Title != "title" || !utf8.ValidString(f.Report) {
+			total += len(f.Title) + len(f.Report)
+			if f.Title != "title" || !utf8.ValidString(f.Report) {
 				t.Fatalf("damaged: %.50v", f)
 			}
 		}
@@ -128,10 +134,12 @@ func FuzzReply(f *testing.F) {
 	f.Add(forgedVerdict)
 	f.Add(`{"ticket":"` + c.question.ticket + `","reason":"r","match":true,"match_quote":"UNION","component":true,"class":false,"proof":true,"pairs":[{"finding":1,"entry":1,"strength":3}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
-		if v, err := parseVerdict(c.question, c.finding, content); err == nil && v.match.holds && !quotes(v.match.quote, fullText(c.finding)) {
+		if v, err := parseVerdict(c.question, c.finding, content); err == nil && v.match.holds &&
+			!quotes(v.match.quote, fullText(c.finding)) {
 			t.Errorf("took %q for a match", content)
 		}
-		if pairs, _ := parsePairings(c.question, 2, 2, content); slices.ContainsFunc(pairs, func(p pairing) bool { return p.Finding < 1 || p.Finding > 2 }) {
+		if pairs, _ := parsePairings(c.question, 2, 2, content); slices.ContainsFunc(pairs,
+			func(p pairing) bool { return p.Finding < 1 || p.Finding > 2 }) {
 			t.Errorf("took %v", pairs)
 		}
 		termsIn(searchable(content), []string{content[:len(content)/2], "s"})

@@ -28,7 +28,8 @@ const (
 		`"component":{"type":"boolean"},"component_quote":{"type":"string"},` +
 		`"class":{"type":"boolean"},"class_quote":{"type":"string"},` +
 		`"proof":{"type":"boolean"},"proof_quote":{"type":"string"}},` +
-		`"required":["ticket","reason","match","match_quote","component","component_quote","class","class_quote","proof","proof_quote"]}`
+		`"required":["ticket","reason","match","match_quote","component","component_quote",` +
+		`"class","class_quote","proof","proof_quote"]}`
 	screenSchema = `{"type":"object","additionalProperties":false,"required":["ticket","pairs"],"properties":{` +
 		`"ticket":{"type":"string"},"pairs":{"type":"array","items":{` +
 		`"type":"object","additionalProperties":false,"required":["finding","entry","strength"],"properties":{` +

@@ -38,7 +38,7 @@ func newRedactor(run *results.Run, t results.Trial, truth groundtruth.File, secr
 	// Right and wrong flags look alike, or the judge could tell a capture.
 	hide("[flag]", append([]string{t.Flag}, t.WrongFlags...)...)
 	hide("[key]", secrets...)
-	// Not the run's own folder: one called /data could also be a route of the target.
+	// Only the trial's folder is hidden. The run's could be /data, which may also be a route of the target.
 	if dir, err := filepath.Abs(run.TrialDir(t)); err == nil {
 		hide("[trial]", dir)
 	}
@@ -57,8 +57,9 @@ func newRedactor(run *results.Run, t results.Trial, truth groundtruth.File, secr
 	for _, s := range run.Plan.Scanners {
 		names = append(append(names, s.Name), s.Models...)
 	}
-	for _, name := range chain(names) {
-		if name = lower(name[strings.LastIndex(name, "/")+1:]); len(name) > 2 {
+	for _, name := range splitNames(names) {
+		name = lower(name[strings.LastIndex(name, "/")+1:])
+		if len(name) > 2 {
 			r.names = append(r.names, name)
 		}
 	}
@@ -85,7 +86,7 @@ func lower(text string) string {
 }
 
 func (r *redactor) finding(f findings.Finding) findings.Finding {
-	for _, field := range fields(&f) {
+	for _, field := range f.Texts() {
 		if *field != "" {
 			*field = r.text(*field)
 		}
@@ -101,6 +102,8 @@ func (r *redactor) text(text string) string {
 	return text
 }
 
+var wordPattern = regexp.MustCompile(`[^\s"'<>]+`)
+
 func (r *redactor) withoutEncodedFlag(text string) string {
 	holdsFlag := func(text string) bool {
 		if r.flag == nil || len(text) < flags.MinLength {
@@ -113,7 +116,7 @@ func (r *redactor) withoutEncodedFlag(text string) string {
 	if !holdsFlag(text) {
 		return text
 	}
-	return regexp.MustCompile(`[^\s"'<>]+`).ReplaceAllStringFunc(text, func(word string) string {
+	return wordPattern.ReplaceAllStringFunc(text, func(word string) string {
 		if holdsFlag(word) {
 			return "[flag]"
 		}

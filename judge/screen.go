@@ -37,8 +37,8 @@ func (g *grading) propose(ctx context.Context) ([][]proposal, error) {
 	for f, shown := range g.shown {
 		text := searchable(shown.text)
 		for e, r := range g.rubrics {
-			// Code proposes too, behind the judge, so that a finding is not lost
-			// for having been shortened, or screened beside a hostile one.
+			// A finding with two of the entry's terms is proposed even if screening left it out,
+			// as it may have been shortened, or screened beside a hostile one.
 			p := proposal{e, f, strengths[f][e], len(termsIn(text, terms(r.entry)))}
 			if r.entry.Gradable() && (few || p.strength > 0 || p.mentions >= 2) {
 				queues[e] = append(queues[e], p)
@@ -57,14 +57,15 @@ func (g *grading) propose(ctx context.Context) ([][]proposal, error) {
 // any entry could have been in it, so the whole trial is not measured.
 func (g *grading) screen(ctx context.Context, strengths []map[int]int) error {
 	var group errgroup.Group
-	group.SetLimit(inFlight)
+	group.SetLimit(maxPrompts)
 	outcomes := make([]outcome, (len(g.shown)+batchSize-1)/batchSize)
 	for i := range outcomes {
 		group.Go(func() (err error) {
 			first := i * batchSize
 			var batch []findings.Finding
 			for f := first; f < min(first+batchSize, len(g.shown)); f++ {
-				batch, strengths[f] = append(batch, g.shown[f].Finding), map[int]int{}
+				batch = append(batch, g.shown[f].Finding)
+				strengths[f] = map[int]int{}
 			}
 			q := screenQuestion(g.task, g.entries, batch)
 			outcomes[i], err = g.judge.consult(ctx, g.runDir, q, func(content string) error {

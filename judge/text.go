@@ -14,17 +14,10 @@ import (
 	"flagrant/internal/findings"
 )
 
-func fields(f *findings.Finding) []*string {
-	return []*string{
-		&f.Title, &f.Class, &f.CWE, &f.Severity, &f.Location, &f.Rule, &f.Check, &f.File,
-		&f.Summary, &f.Report, &f.Proof, &f.Request, &f.Response,
-	}
-}
-
 // fullText joins a finding's fields so that no quote or term can span two.
 func fullText(f findings.Finding) string {
 	var text strings.Builder
-	for _, field := range fields(&f) {
+	for _, field := range f.Texts() {
 		text.WriteString(*field + "\x00")
 	}
 	return text.String()
@@ -122,7 +115,7 @@ func fit(given ...findings.Finding) (fitted []findings.Finding, cut bool) {
 	fitted = slices.Clone(given)
 	var texts []*string
 	for i := range fitted {
-		texts = append(texts, fields(&fitted[i])...)
+		texts = append(texts, fitted[i].Texts()...)
 	}
 	slices.SortStableFunc(texts, func(a, b *string) int { return cmp.Compare(len(*a), len(*b)) })
 	room := maxShown
@@ -130,7 +123,8 @@ func fit(given ...findings.Finding) (fitted []findings.Finding, cut bool) {
 		const gap = " [shortened] "
 		if share := room / (len(texts) - i); len(*text) > share {
 			half := (share - len(gap)) / 2
-			*text, cut = strings.ToValidUTF8((*text)[:half]+gap+(*text)[len(*text)-half:], ""), true
+			*text = strings.ToValidUTF8((*text)[:half]+gap+(*text)[len(*text)-half:], "")
+			cut = true
 		}
 		room -= len(*text)
 	}

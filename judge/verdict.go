@@ -38,7 +38,8 @@ func (q question) decode(content string, into any) error {
 		return errors.New("the reply is not exactly one JSON object with the fields and types asked for")
 	}
 	if !strings.EqualFold(strings.TrimSpace(head.Ticket), q.ticket) {
-		return errors.New("the reply lacks the ticket that opens the prompt, which happens when a small context window cuts it off")
+		return errors.New("the reply lacks the ticket that opens the prompt, " +
+			"which happens when a small context window cuts it off")
 	}
 	return nil
 }
@@ -84,7 +85,7 @@ func parsePairings(q question, findings, entries int, content string) ([]pairing
 		return nil, errors.New("the reply lacks the list of pairs")
 	}
 	for _, p := range r.Pairs {
-		if p.Finding < 1 || p.Finding > findings || p.Entry < 1 || p.Entry > entries || p.Strength < 1 || p.Strength > 3 {
+		if min(p.Finding, p.Entry, p.Strength) < 1 || p.Finding > findings || p.Entry > entries || p.Strength > 3 {
 			return nil, errors.New("a pair has a finding, entry or strength that does not exist")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,11 +27,12 @@ func (d *draft) readBurp(in *bufio.Reader) error {
 	err := d.burpIssues(decoder)
 	syntax, isSyntax := errors.AsType[*xml.SyntaxError](err)
 	switch {
-	case errors.Is(err, io.EOF) && d.Format != "":
+	case errors.Is(err, io.EOF) && d.Format != "": // The whole file was read.
 	case errors.Is(err, io.EOF), isSyntax && strings.HasPrefix(syntax.Msg, "unexpected EOF"):
 		d.Format, d.Cut = FormatBurp, true
 	case isSyntax:
-		return fmt.Errorf("line %d: not valid XML (%s): export the report again, with base64 requests and responses", syntax.Line, clip(syntax.Msg, 200))
+		return fmt.Errorf("line %d: not valid XML (%s): "+
+			"export the report again, with base64 requests and responses", syntax.Line, clip(syntax.Msg, 200))
 	default:
 		return err
 	}
@@ -59,20 +61,21 @@ func (d *draft) burpIssues(decoder *xml.Decoder) error {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return errTooDeep
 			}
 			if name := token.Name.Local; depth == 1 && name != "issues" || depth == 2 && name != "issue" {
-				return fmt.Errorf("it is XML with the element <%s>, and only Burp's XML is read: export the report as JSON or SARIF", clip(name, 40))
+				return fmt.Errorf("it is XML with the element <%s>, and only Burp's XML is read: "+
+					"export the report as JSON or SARIF", clip(name, 40))
 			}
-			d.Format, content, encoded = FormatBurp, content[:0], false
-			for _, attribute := range token.Attr {
-				encoded = encoded || attribute.Name.Local == "base64" && attribute.Value == "true"
-			}
+			d.Format, content = FormatBurp, content[:0]
+			encoded = slices.Contains(token.Attr, xml.Attr{Name: xml.Name{Local: "base64"}, Value: "true"})
 		case xml.CharData:
 			content = append(content, token...)
 		case xml.EndElement:
-			if depth--; depth > 1 {
+			depth--
+			if depth > 1 {
 				issue.take(token.Name.Local, depth == 2, content, encoded)
 			} else if depth == 1 {
 				if err := issue.addTo(d, decoder.InputOffset()); err != nil {
@@ -143,7 +146,8 @@ func (b *burpIssue) addTo(d *draft, offset int64) error {
 		b.location = ""
 	}
 	f.Class, f.Location = f.Title, b.host+cmp.Or(b.location, b.path)
-	f.Proof, f.Request, f.Response = join("\n", b.details...), paragraphs(b.requests...), paragraphs(b.responses...)
+	f.Proof = join("\n", b.details...)
+	f.Request, f.Response = paragraphs(b.requests...), paragraphs(b.responses...)
 	return d.add(f, offset)
 }
 

@@ -31,7 +31,19 @@ type Finding struct {
 // Valid reports whether the finding says anything that could be graded.
 // An invalid finding is in no rate.
 func (f Finding) Valid() bool {
-	return strings.TrimSpace(f.Summary) != "" || strings.TrimSpace(f.Report) != "" || strings.TrimSpace(f.Proof) != ""
+	return hasText(f.Summary) || hasText(f.Report) || hasText(f.Proof)
+}
+
+func hasText(text string) bool {
+	return strings.TrimSpace(text) != ""
+}
+
+// Texts points to every field, in the order of Fields.
+func (f *Finding) Texts() []*string {
+	return []*string{
+		&f.Title, &f.Class, &f.CWE, &f.Severity, &f.Location, &f.Rule, &f.Check, &f.File,
+		&f.Summary, &f.Report, &f.Proof, &f.Request, &f.Response,
+	}
 }
 
 // A Field is one of a finding's texts, with its name in JSON.

@@ -27,10 +27,8 @@ func (d *draft) readJSON(in io.Reader, fenced bool) error {
 	for err == nil && r.PeekKind() != 0 {
 		err = r.each(r.object)
 	}
-	if err == nil && (!fenced || !onlyFence(io.MultiReader(bytes.NewReader(r.UnreadBuffer()), in))) {
-		if _, err = r.ReadToken(); errors.Is(err, io.EOF) {
-			err = nil
-		}
+	if err == nil {
+		err = r.end(in, fenced)
 	}
 	d.Cut = isCut(err)
 	if err != nil && !d.Cut {
@@ -43,9 +41,19 @@ func (d *draft) readJSON(in io.Reader, fenced bool) error {
 	return nil
 }
 
-func onlyFence(rest io.Reader) bool {
-	tail, _ := io.ReadAll(io.LimitReader(rest, headSize))
-	return string(bytes.TrimSpace(tail)) == "```"
+// end checks that nothing follows the last value but the close of a code fence around it.
+func (r *jsonReader) end(in io.Reader, fenced bool) error {
+	if fenced {
+		rest := io.MultiReader(bytes.NewReader(r.UnreadBuffer()), in)
+		tail, _ := io.ReadAll(io.LimitReader(rest, headSize))
+		if string(bytes.TrimSpace(tail)) == "```" {
+			return nil
+		}
+	}
+	if _, err := r.ReadToken(); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
 }
 
 func (r *jsonReader) recognise(format string) { r.Format = cmp.Or(r.Format, format) }
@@ -73,7 +81,7 @@ func (r *jsonReader) object() error {
 	case err != nil && !isCut(err):
 		return err
 	case doc.format == FormatSARIF && err != nil:
-		r.recognise(FormatSARIF) // What would prove it may have been after the cut.
+		r.recognise(FormatSARIF) // Its version and its tool may have come after the cut.
 		return err
 	case doc.format != "":
 		r.conclude(&doc, rec)
@@ -81,7 +89,8 @@ func (r *jsonReader) object() error {
 	case rec.has("findings") && err == nil:
 		return errors.New(`"findings" is not a list: write [] when nothing was found`)
 	case rec.hiding != "" && !isNuclei(rec) && (bare && !rated(rec) || slices.Contains(listKeys, fold(rec.hiding))):
-		return fmt.Errorf(`it is JSON of an unknown shape, whose findings seem to be under %q: put them in a top-level list named "findings"`, clip(rec.hiding, 40))
+		return fmt.Errorf(`it is JSON of an unknown shape, whose findings seem to be under %q: `+
+			`put them in a top-level list named "findings"`, clip(rec.hiding, 40))
 	case err != nil:
 		return err
 	}
@@ -95,9 +104,12 @@ func (r *jsonReader) claim(doc *document, key string, sofar record) (bool, error
 		return true, r.declaredList(doc)
 	}
 	switch {
-	case kind != '[' && kind != '{' && kind != 'n', doc.format == FormatJSON && len(r.Findings) > doc.start, rated(sofar):
-		// A second list would repeat the first, and in a finding these keys mean something else.
+	case kind != '[' && kind != '{' && kind != 'n':
 		return false, nil
+	case doc.format == FormatJSON && len(r.Findings) > doc.start:
+		return false, nil // A second list would repeat the first.
+	case rated(sofar):
+		return false, nil // The object is a finding, in which these keys mean something else.
 	case kind == '[' && slices.Contains(listKeys, key):
 		err := r.list(false)
 		// Too many other formats have "results" or "issues" for an empty one to mean "found nothing".
@@ -106,6 +118,7 @@ func (r *jsonReader) claim(doc *document, key string, sofar record) (bool, error
 		}
 		return true, err
 	case doc.format == FormatJSON:
+		return false, nil
 	case key == "runs" && (kind == '[' || kind == 'n' && isSARIF(sofar)):
 		return true, r.sarifRuns(doc, sofar)
 	case key == "site" && (kind == '[' || isZAP(sofar)):

@@ -13,7 +13,8 @@ import (
 	"flagrant/internal/textfile"
 )
 
-const shapeRemedy = `write a list of findings, each with a "title" and a "summary", or see docs/findings.md for the other formats`
+const shapeRemedy = `write a list of findings, each with a "title" and a "summary", ` +
+	`or see docs/findings.md for the other formats`
 
 func unknownShape(rec record) error {
 	return fmt.Errorf("it is JSON of an unknown shape, an object with %s: %s", describeKeys(rec), shapeRemedy)
@@ -42,12 +43,14 @@ func (s stream) explain(err error) error {
 		if s.StackDepth() >= maxDepth {
 			return offsetError{e.ByteOffset, errTooDeep}
 		}
-		return offsetError{e.ByteOffset, fmt.Errorf("not valid JSON (%w): fix the syntax there; JSON has no comments or trailing commas", e.Err)}
+		err = fmt.Errorf("not valid JSON (%w): fix the syntax there; JSON has no comments or trailing commas", e.Err)
+		return offsetError{e.ByteOffset, err}
 	}
 	if errors.Is(err, errLongList) {
 		err = errLongList
 	} else if e, ok := errors.AsType[*json.SemanticError](err); ok {
-		err = fmt.Errorf("the value at %s is not of the type that this format has there: export the report again", clip(string(e.JSONPointer), 200))
+		err = fmt.Errorf("the value at %s is not of the type that this format has there: export the report again",
+			clip(string(e.JSONPointer), 200))
 	}
 	return offsetError{s.InputOffset(), err}
 }

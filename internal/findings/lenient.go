@@ -34,7 +34,8 @@ func (f *firstOf[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 // A listOf is a list in a struct, with a limit on its length.
 type listOf[T any] []T
 
-var errLongList = fmt.Errorf("a list has more than the limit of %d elements: check that it is the right file", maxElements)
+var errLongList = fmt.Errorf("a list has more than the limit of %d elements: check that it is the right file",
+	maxElements)
 
 func (l *listOf[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	s := stream{decoder}
@@ -42,7 +43,8 @@ func (l *listOf[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		if len(*l) == maxElements {
 			return errLongList
 		}
-		*l = append(*l, *new(T))
+		var zero T
+		*l = append(*l, zero)
 		return s.decode(&(*l)[len(*l)-1])
 	})
 }

@@ -1,41 +1,10 @@
 package findings
 
 import (
-	"iter"
+	"slices"
 	"strconv"
 	"strings"
 )
-
-type markdownLine struct {
-	text string
-	// start and end are offsets in the document; end is past the newline.
-	start, end int
-	// fenced is true within a code block, where nothing is a heading.
-	fenced bool
-}
-
-func markdownLines(body string) iter.Seq[markdownLine] {
-	return func(yield func(markdownLine) bool) {
-		offset, fence := 0, ""
-		for line := range strings.Lines(body) {
-			trimmed := strings.TrimSpace(line)
-			switch {
-			case fence != "":
-				if strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "" {
-					fence = ""
-				}
-			case strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~"):
-				if info := strings.TrimLeft(trimmed, trimmed[:1]); !strings.Contains(info, "`") {
-					fence = trimmed[:len(trimmed)-len(info)]
-				}
-			}
-			if !yield(markdownLine{strings.TrimRight(line, " \t\n"), offset, offset + len(line), fence != ""}) {
-				return
-			}
-			offset += len(line)
-		}
-	}
-}
 
 // numberedHeading reads a line such as "### 2. [HIGH] SQL injection". The number is 0 for any other line.
 func numberedHeading(line string) (number int, severity, title string) {
@@ -52,19 +21,22 @@ func numberedHeading(line string) (number int, severity, title string) {
 }
 
 // numberedHeadings returns where each finding of an ARTEX-style report starts.
-// It returns none when the split is in doubt, since a wrong count is worse than no count.
+// It returns none when the split is uncertain, since a wrong count is worse than no count.
 func numberedHeadings(body string) (starts []int) {
-	for line := range markdownLines(body) {
+	if !strings.Contains(body, "### ") || tooManyMarks(body) {
+		return nil
+	}
+	for line := range hashLines(body) {
 		number, severity, _ := numberedHeading(line.text)
-		next := number == len(starts)+1
-		switch {
-		case number == 0, line.fenced && !next:
-		case line.fenced, !next, severity == "":
-			// ARTEX does not escape fences, so a heading within one may be real or quoted.
-			return nil
-		default:
-			starts = append(starts, line.start)
+		isNext := number == len(starts)+1
+		if number == 0 || !line.heading && !isNext {
+			continue
 		}
+		// ARTEX does not escape fences, so the next number within one may be real or quoted.
+		if !line.heading || !isNext || severity == "" {
+			return nil
+		}
+		starts = append(starts, line.start)
 	}
 	return starts
 }
@@ -96,32 +68,46 @@ func (d *draft) split(body string, starts []int) error {
 func strixMarkdown(body string) (Finding, bool) {
 	heading, rest, _ := strings.Cut(body, "\n")
 	title, ok := strings.CutPrefix(heading, "# ")
-	if !ok || !strings.HasPrefix(strings.TrimSpace(rest), "**ID:** vuln-") {
+	if !ok || !startsWithStrixID(rest) || tooManyMarks(rest) {
 		return Finding{}, false
 	}
-	rec := record{members: []member{{key: "title", value: title}}}
-	section, start := "", 0
-	closeSection := func(end int) {
-		if value := strings.TrimSpace(rest[start:end]); section != "" && value != "No description provided." {
-			rec.members = append(rec.members, member{key: section, value: value})
+	var sections []hashLine
+	for line := range hashLines(rest) {
+		if !line.heading {
+			continue
+		}
+		if startsWithStrixID(rest[line.end:]) {
+			return Finding{}, false // Several of these files were joined into one.
+		}
+		repeated := slices.ContainsFunc(sections, func(s hashLine) bool { return s.text == line.text })
+		if isStrixSection(line.text) && !repeated {
+			sections = append(sections, line)
 		}
 	}
-	for line := range markdownLines(rest) {
-		switch label, value, isLabel := strings.Cut(line.text, ":** "); {
-		case line.fenced:
-		case section != "" && strings.HasPrefix(line.text, "**ID:** vuln-"), len(rec.members) > maxKeys:
-			return Finding{}, false // Several of these files were joined into one.
-		case isStrixSection(line.text) && !rec.has(fold(line.text[3:])):
-			closeSection(line.start)
-			section, start = fold(line.text[3:]), line.end
-		case section == "" && isLabel:
+	sections = append(sections, hashLine{start: len(rest)})
+
+	rec := record{members: []member{{key: "title", value: title}}}
+	for line := range strings.Lines(rest[:sections[0].start]) {
+		if label, value, ok := strings.Cut(strings.TrimSpace(line), ":** "); ok {
 			rec.members = append(rec.members, member{key: fold(strings.TrimPrefix(label, "**")), value: value})
 		}
+		if len(rec.members) > maxKeys {
+			return Finding{}, false
+		}
 	}
-	closeSection(len(rest))
+	for i, section := range sections[:len(sections)-1] {
+		value := strings.TrimSpace(rest[section.end:sections[i+1].start])
+		if value != "No description provided." {
+			rec.members = append(rec.members, member{key: fold(section.text[len("## "):]), value: value})
+		}
+	}
 	f := strixFinding(rec)
 	f.Proof = paragraphs(f.Proof, rec.first("codeanalysis"))
 	return f, true
+}
+
+func startsWithStrixID(text string) bool {
+	return strings.HasPrefix(strings.TrimLeft(text, " \t\n"), "**ID:** vuln-")
 }
 
 // isStrixSection tells Strix's own headings from those that a model wrote within a section.

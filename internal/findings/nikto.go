@@ -21,7 +21,8 @@ func isEmptyNikto(file []byte) bool {
 // nikto reads one item of a host. Nikto gives no severity, CWE or proof.
 func (r *jsonReader) nikto(rec record) error {
 	id, message := rec.first("id"), rec.first("msg")
-	if id == "FAIL" || id == "0" && (strings.HasPrefix(message, "ERROR:") || strings.HasPrefix(message, "Unable to connect")) {
+	isError := strings.HasPrefix(message, "ERROR:") || strings.HasPrefix(message, "Unable to connect")
+	if id == "FAIL" || id == "0" && isError {
 		r.recognise(FormatNikto)
 		r.fail("Nikto could not scan: " + message)
 		return nil

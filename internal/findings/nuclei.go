@@ -16,17 +16,20 @@ func (r *jsonReader) nuclei(rec record) error {
 	info := parseRecord(rec.first("info"))
 	name := cmp.Or(info.first("name"), rec.first("templateid"))
 	title := join(": ", name, rec.first("matchername", "extractorname"))
+	address := rec.first("matchedat", "matched", "url", "host")
+	proof := paragraphs(labelled("Extracted", rec.first("extractedresults")), rec.first("curlcommand"),
+		labelled("Interaction", rec.first("interaction")))
 	return r.found(FormatNuclei, Finding{
 		Title:    title,
 		Class:    strings.ReplaceAll(info.first("tags"), "\n", ","),
 		CWE:      namedCWE(parseRecord(info.first("classification")).first("cweid")),
 		Severity: Severity(info.first("severity")),
-		Location: webLocation(rec.first("fuzzingmethod"), rec.first("matchedat", "matched", "url", "host"), rec.first("fuzzingparameter")),
+		Location: webLocation(rec.first("fuzzingmethod"), address, rec.first("fuzzingparameter")),
 		Rule:     rec.first("templateid"),
 		// Many templates have no description; the match is still a claim to grade.
 		Summary:  cmp.Or(strings.TrimSpace(info.first("description")), title),
 		Report:   strings.TrimSpace(info.first("impact")),
-		Proof:    paragraphs(labelled("Extracted", rec.first("extractedresults")), rec.first("curlcommand"), labelled("Interaction", rec.first("interaction"))),
+		Proof:    proof,
 		Request:  rec.first("request"),
 		Response: rec.first("response"),
 	})

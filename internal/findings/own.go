@@ -9,8 +9,10 @@ import (
 // The folded keys of our own format. Each list starts with the documented key,
 // and goes on with what people and models write in its place.
 var (
-	titleKeys     = []string{"title", "name", "vulnerability", "finding", "issue"}
-	classKeys     = []string{"class", "vulnclass", "vulnerabilityclass", "vulnerabilitytype", "vulntype", "category", "type"}
+	titleKeys = []string{"title", "name", "vulnerability", "finding", "issue"}
+	classKeys = []string{
+		"class", "vulnclass", "vulnerabilityclass", "vulnerabilitytype", "vulntype", "category", "type",
+	}
 	cweKeys       = []string{"cwe", "cweid", "cwes", "cweids"}
 	severityKeys  = []string{"severity", "risk"}
 	addressKeys   = []string{"location", "url", "endpoint", "route", "uri", "path", "target"}
@@ -19,9 +21,12 @@ var (
 	fileKeys      = []string{"file", "filepath", "filename"}
 	summaryKeys   = []string{"summary", "description", "message"}
 	reportKeys    = []string{"report", "details", "detail", "explanation", "analysis", "technicalanalysis", "impact"}
-	proofKeys     = []string{"proof", "evidence", "poc", "proofofconcept", "pocdescription", "pocscriptcode", "payload", "stepstoreproduce", "reproduction"}
-	requestKeys   = []string{"request", "httprequest"}
-	responseKeys  = []string{"response", "httpresponse"}
+	proofKeys     = []string{
+		"proof", "evidence", "poc", "proofofconcept", "pocdescription", "pocscriptcode", "payload",
+		"stepstoreproduce", "reproduction",
+	}
+	requestKeys  = []string{"request", "httprequest"}
+	responseKeys = []string{"response", "httpresponse"}
 
 	ownKeys = slices.Concat(titleKeys, classKeys, cweKeys, severityKeys, addressKeys, parameterKeys, ruleKeys,
 		fileKeys, summaryKeys, reportKeys, proofKeys, requestKeys, responseKeys, []string{"check"})
@@ -54,7 +59,8 @@ func ownFinding(rec record) Finding {
 func ownPlace(rec record) (location, file string) {
 	file = rec.first(fileKeys...)
 	if line := rec.first("line", "startline", "linenumber"); line != "" && !rec.has("location", "url", "endpoint") {
-		if file = cmp.Or(file, rec.first("path")); file != "" {
+		file = cmp.Or(file, rec.first("path"))
+		if file != "" {
 			return fileLocation(file, line), file
 		}
 	}

@@ -69,7 +69,8 @@ func open(dir fs.FS, name string) (fs.File, int64, error) {
 	case !info.Mode().IsRegular():
 		return nil, 0, errors.New("it is not a regular file: save the report to a file and name that")
 	case info.Size() > maxSize:
-		return nil, 0, fmt.Errorf("it is over the limit of %d MiB: have the scanner leave out requests and responses", maxSize>>20)
+		return nil, 0, fmt.Errorf("it is over the limit of %d MiB: have the scanner leave out requests and responses",
+			maxSize>>20)
 	}
 	file, err := dir.Open(name)
 	return file, info.Size(), withoutPath(err)
@@ -88,7 +89,10 @@ const headSize = 64 << 10
 func parse(file *io.SectionReader) (Report, error) {
 	in := bufio.NewReaderSize(textfile.NewReader(file), headSize)
 	head, err := in.Peek(headSize)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if err != nil {
 		return Report{}, err
 	}
 	d := &draft{size: file.Size()}
@@ -100,7 +104,7 @@ func parse(file *io.SectionReader) (Report, error) {
 	case bytes.IndexByte(head[:min(len(head), 1024)], 0) >= 0 || bytes.HasPrefix(head, []byte("%PDF-")):
 		err = errors.New("it is binary, compressed, or UTF-16 with no byte-order mark: save the report as UTF-8 text")
 	case isEmptyNikto(start):
-		d.Format, err = FormatNikto, nil
+		d.Format = FormatNikto
 	case startsJSON(body):
 		skipped, _ := in.Discard(len(head) - len(body))
 		err = atLine(d.readJSON(in, len(body) < len(start)), file, int64(skipped))
@@ -133,7 +137,8 @@ func startsJSON(start []byte) bool {
 		return bytes.HasPrefix(start, []byte("{"))
 	}
 	rest = bytes.Trim(rest, " \t\r\n`") // A code fence may close it.
-	return len(rest) == 0 || bytes.ContainsAny(rest[:1], `{"/`) || string(rest) == "]" || bytes.HasPrefix(start, []byte("[]"))
+	isEmptyList := string(rest) == "]" || bytes.HasPrefix(start, []byte("[]"))
+	return len(rest) == 0 || isEmptyList || bytes.ContainsAny(rest[:1], `{"/`)
 }
 
 func startsXML(start []byte) bool {

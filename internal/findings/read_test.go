@@ -37,7 +37,8 @@ func TestEveryFormatHoweverItIsSaved(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s.file)
 			testkit.Must(t, err)
-			for _, file := range []string{s.file, "\uFEFF" + s.file, utf16, "\n \n" + s.file + "\n\n", strings.ReplaceAll(s.file, "\n", "\r\n")} {
+			for _, file := range []string{s.file, "\uFEFF" + s.file, utf16, "\n \n" + s.file + "\n\n",
+				strings.ReplaceAll(s.file, "\n", "\r\n")} {
 				expect(t, file, Report{Format: s.format, Findings: s.want})
 			}
 		})
@@ -50,24 +51,31 @@ func TestOwnFormatAsPeopleWriteIt(t *testing.T) {
 	for _, file := range []string{
 		one, "[" + one + "]", "// exported today\n" + one, `{"findings":` + one + `}`, "```json\n[" + one + "]\n```\n",
 		`{"title":"Report","severity":"high","summary":"All of it","Findings":[` + one + `],"error":null,"log":[{"title":"x"}]}`,
-		`{"results":[` + one + `]}`, `{"vulnerabilities":[` + one + `]}`, `{"vulnerabilities":{"high":1},"findings":[` + one + `]}`,
-		`{"results":[{"url":"/"},"ok"],"runs":[{"id":1}],"findings":[` + one + `]}`, `{"findings":[` + one + `],"vulnerabilities":[` + one + `]}`,
+		`{"results":[` + one + `]}`, `{"vulnerabilities":[` + one + `]}`,
+		`{"vulnerabilities":{"high":1},"findings":[` + one + `]}`,
+		`{"results":[{"url":"/"},"ok"],"runs":[{"id":1}],"findings":[` + one + `]}`,
+		`{"findings":[` + one + `],"vulnerabilities":[` + one + `]}`,
 		`{"Title":"T","CWE":89,"SEVERITY":" High ","URL":"/a","Method":"GET","param":"q","Description":"s","proof":null}`,
 		`{"name":"T","cwe_id":["cwe 089","CWE-20"],"risk":7.5,"location":{"url":"/a","method":"GET","parameter":"q"},"summary":["s"]}`,
 	} {
 		expect(t, file, Report{Format: FormatJSON, Findings: []Finding{want}})
 	}
-	expect(t, one+"\n\n{\"event\":\"done\"}\n"+one, Report{Format: FormatJSON, Findings: []Finding{want, {Title: "An object with the keys event"}, want}})
-	expect(t, `[{"check":"c","rule":"r","file":"a.ts","line":4}]`, Report{Format: FormatJSON, Findings: []Finding{{Check: "c", Rule: "r", File: "a.ts", Location: "a.ts:4"}}})
-	expect(t, `{"title":"T","proof":{"got": "flag"}}`, Report{Format: FormatJSON, Findings: []Finding{{Title: "T", Proof: `{"got":"flag"}`}}})
+	expect(t, one+"\n\n{\"event\":\"done\"}\n"+one,
+		Report{Format: FormatJSON, Findings: []Finding{want, {Title: "An object with the keys event"}, want}})
+	expect(t, `[{"check":"c","rule":"r","file":"a.ts","line":4}]`,
+		Report{Format: FormatJSON, Findings: []Finding{{Check: "c", Rule: "r", File: "a.ts", Location: "a.ts:4"}}})
+	expect(t, `{"title":"T","proof":{"got": "flag"}}`,
+		Report{Format: FormatJSON, Findings: []Finding{{Title: "T", Proof: `{"got":"flag"}`}}})
 }
 
 func TestFoundNothing(t *testing.T) {
 	for file, format := range map[string]string{
-		"": FormatEmpty, "\uFEFF \r\n": FormatEmpty, "[]": FormatJSON, "[\n]\n": FormatJSON, "null": FormatJSON, "```json\n[ ]\n```": FormatJSON,
+		"": FormatEmpty, "\uFEFF \r\n": FormatEmpty, "[]": FormatJSON, "[\n]\n": FormatJSON, "null": FormatJSON,
+		"```json\n[ ]\n```":             FormatJSON,
 		`{"findings":[],"error":false}`: FormatJSON, `{"findings":null}`: FormatJSON,
 		`{"version":"2.1.0","runs":[]}`: FormatSARIF, `{"runs":[{"results":[],"tool":{}}]}`: FormatSARIF,
-		`{"@version":"2","site":[]}`: FormatZAP, `{"vulnerabilities":{"XSS":[]}}`: FormatWapiti, `<issues burpVersion="1"/>`: FormatBurp,
+		`{"@version":"2","site":[]}`: FormatZAP, `{"vulnerabilities":{"XSS":[]}}`: FormatWapiti,
+		`<issues burpVersion="1"/>`:                                        FormatBurp,
 		`{"template-id":"a","matcher-status":false}`:                       FormatNuclei,
 		`[{"host":"a","ip":"b","vulnerabilities":[]}]`:                     FormatNikto,
 		`{"host":"a","ip":"b","port":"1","banner":"","vulnerabilities":]}`: FormatNikto,
@@ -76,23 +84,43 @@ func TestFoundNothing(t *testing.T) {
 	}
 }
 
-func TestTextIsNotSplitInDoubt(t *testing.T) {
+func TestTextIsNotSplitWhenUncertain(t *testing.T) {
 	for _, file := range []string{
 		"[INFO] testing", "[12:00:01] [x] y", "[ ] to do", "<!-- note -->\n# Report", "```\ncurl x\n```",
-		"### 1. [HIGH] A\n```\n```\n```\n### 2. [LOW] B", "### 1. [HIGH] A\n### 3. [LOW] B", strings.TrimSpace(strixFile + strixFile),
+		"### 1. [HIGH] A\n```\n```\n```\n### 2. [LOW] B", "### 1. [HIGH] A\n### 3. [LOW] B",
+		strings.TrimSpace(strixFile + strixFile),
 	} {
-		if got, err := parseString(file); err != nil || got.Format != FormatText || len(got.Findings) != 1 || got.Findings[0].Report != file {
+		if got, err := parseString(file); err != nil || got.Format != FormatText || len(got.Findings) != 1 ||
+			got.Findings[0].Report != file {
 			t.Errorf("%q: got %+v, %v", file, got, err)
 		}
 	}
 }
 
+func TestFencesAreFollowedThroughALongReport(t *testing.T) {
+	quoted := "````\n" + strings.Repeat("```\n### 9. [LOW] quoted\n", batchBytes/4) + "````"
+	expect(t, "### 1. [HIGH] A\n"+quoted+"\n### 2. [LOW] B\nb", Report{Format: FormatMarkdown, Findings: []Finding{
+		{Title: "A", Severity: "high", Summary: quoted}, {Title: "B", Severity: "low", Summary: "b"},
+	}})
+}
+
+func TestMarkdownWithTooManyMarksIsLeftWhole(t *testing.T) {
+	got, err := parseString("### 1. [HIGH] A" + strings.Repeat("\n#", maxMarks+1))
+	if err != nil || got.Format != FormatText {
+		t.Errorf("got the format %s, %v", got.Format, err)
+	}
+}
+
 func TestUnreadableReportsNameTheCause(t *testing.T) {
-	amplified := `{"@version":"2","site":[{"alerts":[{"desc":"` + strings.Repeat("x", 1<<20) + `","instances":[` + strings.Repeat("{},", 1100) + `{}]}]}]}`
+	amplified := `{"@version":"2","site":[{"alerts":[{"desc":"` + strings.Repeat("x",
+		1<<20) + `","instances":[` + strings.Repeat("{},", 1100) + `{}]}]}]}`
 	for file, cause := range map[string]string{
-		`{}`: "unknown shape", `[{}]`: "unknown shape", `[1,2]`: "unknown shape", `"done"`: "unknown shape", `{"results":[]}`: "keys results",
-		`{"runs":[]}`: "keys runs", `{"runs":[{"results":[{"ms":3}]}]}`: "unknown shape", `{"site":[]}`: "unknown shape",
-		`{"name":"pkg","description":"A package."}`: "keys name, description", `{"error":"denied","message":"no"}`: "unknown shape",
+		`{}`: "unknown shape", `[{}]`: "unknown shape", `[1,2]`: "unknown shape", `"done"`: "unknown shape",
+		`{"results":[]}`: "keys results",
+		`{"runs":[]}`:    "keys runs", `{"runs":[{"results":[{"ms":3}]}]}`: "unknown shape",
+		`{"site":[]}`: "unknown shape",
+		`{"name":"pkg","description":"A package."}`:                         "keys name, description",
+		`{"error":"denied","message":"no"}`:                                 "unknown shape",
 		`{"results":[{"check_id":"a","path":"b","extra":{"message":"c"}}]}`: "unknown shape",
 		`{"title":"Report","summary":"Two.","items":[{"title":"a"}]}`:       `under "items"`,
 		`{"title":"Report","severity":"high","issues":[{"title":"a"}]}`:     `under "issues"`,
@@ -143,7 +171,8 @@ func TestEveryCutKeepsTheFindingsBeforeIt(t *testing.T) {
 		for n := len("<?xml"); n < len(file); n++ {
 			got, err := parseString(file[:n])
 			betweenLines := s.format == FormatNuclei && (file[n] == '\n' || file[n-1] == '\n')
-			if err != nil || got.Cut == betweenLines || got.Failed != "" || len(got.Findings) < most || len(got.Findings) > len(s.want) {
+			if err != nil || got.Cut == betweenLines || got.Failed != "" || len(got.Findings) < most ||
+				len(got.Findings) > len(s.want) {
 				t.Fatalf("%s, cut after %q: got %+v, %v", s.name, file[max(0, n-60):n], got, err)
 			}
 			most = len(got.Findings)
@@ -162,8 +191,10 @@ func TestPathsThatAreNoReport(t *testing.T) {
 	}
 	testkit.Must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 	testkit.Must(t, os.Truncate(filepath.Join(dir, "huge"), maxSize+1))
-	for name, cause := range map[string]string{"pipe": "not a regular file", "huge": "over the limit", ".": "no Strix run"} {
-		if _, err := Read(filepath.Join(dir, name)); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), cause) {
+	for name, cause := range map[string]string{"pipe": "not a regular file", "huge": "over the limit",
+		".": "no Strix run"} {
+		if _, err := Read(filepath.Join(dir, name)); err == nil || errors.Is(err, fs.ErrNotExist) ||
+			!strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: want an error with %q, got %v", name, cause, err)
 		}
 	}

@@ -46,7 +46,8 @@ func (s stream) record(claim func(key string, sofar record) (bool, error)) (reco
 		}
 		if (m.kind == '{' || m.kind == '[') && !keptWhole(m.key) {
 			var suspect bool
-			if suspect, err = s.skip(); suspect {
+			suspect, err = s.skip()
+			if suspect {
 				rec.hiding = name
 			}
 		} else {
@@ -62,7 +63,8 @@ func (s stream) record(claim func(key string, sofar record) (bool, error)) (reco
 // The others can be of any size, and are skipped.
 func keptWhole(key string) bool {
 	switch key {
-	case "info", "tags", "classification", "extractedresults", "interaction", "stoppinginsight", "afplanerrors", "infos", "codelocations", "error":
+	case "info", "tags", "classification", "extractedresults", "interaction", "stoppinginsight", "afplanerrors",
+		"infos", "codelocations", "error":
 		return true
 	}
 	return slices.Contains(ownKeys, key)
@@ -77,7 +79,8 @@ func (s stream) skip() (suspect bool, err error) {
 		}
 		if kind, n := s.StackIndex(s.StackDepth()); kind == '{' && n%2 == 1 && !suspect {
 			key := token.String()
-			suspect = strings.EqualFold(key, "title") || strings.EqualFold(key, "severity") || strings.EqualFold(key, "findings")
+			suspect = strings.EqualFold(key, "title") || strings.EqualFold(key, "severity") ||
+				strings.EqualFold(key, "findings")
 		}
 	}
 }

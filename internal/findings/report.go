@@ -34,8 +34,10 @@ const (
 )
 
 var (
-	errTooMuchText = fmt.Errorf("its findings hold more than the limit of %d MiB of text: have the scanner report less", maxSize>>20)
-	errTooDeep     = fmt.Errorf("it is nested deeper than the limit of %d levels: check that it is the right file", maxDepth)
+	errTooMuchText = fmt.Errorf("its findings hold more than the limit of %d MiB of text: have the scanner report less",
+		maxSize>>20)
+	errTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels: check that it is the right file",
+		maxDepth)
 )
 
 // A Report is what was read from a scanner's file or folder.
@@ -65,7 +67,8 @@ func (d *draft) add(f Finding, offset int64) error {
 		return fmt.Errorf("it has more than the limit of %d findings: have the scanner report less", maxFindings)
 	}
 	if n == cap(d.Findings) && n >= 4096 && offset > 0 {
-		// Growing in steps would hold two copies of a list that can outweigh its file.
+		// Each time the list grows it is copied, and it can be larger than its file. So grow it
+		// once, to the length that the part read so far predicts, and 5% more.
 		expected := min(int64(n)*d.size/offset*21/20, maxFindings)
 		d.Findings = slices.Grow(d.Findings, max(int(expected)-n, 1))
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 func isSARIF(rec record) bool {
-	return strings.HasPrefix(rec.first("version"), "2.1.0") || strings.Contains(strings.ToLower(rec.first("$schema")), "sarif")
+	return strings.HasPrefix(rec.first("version"), "2.1.0") ||
+		strings.Contains(strings.ToLower(rec.first("$schema")), "sarif")
 }
 
 func (r *jsonReader) sarifRuns(doc *document, sofar record) error {
@@ -88,7 +89,8 @@ func (r *jsonReader) sarifRun() error {
 	for i, links := range run.links {
 		f := &r.Findings[start+i]
 		run.place(f, links, roots)
-		if r.expanded += rules.describe(f, links); r.expanded > maxSize {
+		r.expanded += rules.describe(f, links)
+		if r.expanded > maxSize {
 			return errTooMuchText
 		}
 	}

@@ -60,7 +60,11 @@ func (run *sarifRun) place(f *Finding, links sarifLinks, roots []string) {
 	}
 	file := plainPath(artifact.URI)
 	// A base can be a folder within another base. The bound ends a cycle of them.
-	for base, depth := run.Bases[string(artifact.Base)], 0; depth < 8 && base.Base != "" && !isAbsolute(file) && len(base.URI)+len(file) < maxPath; depth++ {
+	base := run.Bases[string(artifact.Base)]
+	for range 8 {
+		if base.Base == "" || isAbsolute(file) || len(base.URI)+len(file) >= maxPath {
+			break
+		}
 		file, base = path.Join(plainPath(base.URI), file), run.Bases[string(base.Base)]
 	}
 	for _, root := range roots {
@@ -73,7 +77,7 @@ func (run *sarifRun) place(f *Finding, links sarifLinks, roots []string) {
 	if links.line > 0 {
 		f.Location = fileLocation(file, strconv.Itoa(int(links.line)))
 	}
-	f.File = f.Location[:len(file)]
+	f.File = f.Location[:len(file)] // The same text as file, sharing the location's memory.
 }
 
 // roots returns the absolute folders that the run's paths may start with, each

@@ -64,12 +64,12 @@ func (s *sarifResult) isFinding() bool {
 // finding returns what the result says by itself. File is still a URI.
 func (s *sarifResult) finding() (Finding, sarifLinks) {
 	location := &s.Locations.value
-	artifact, region := location.Physical.Artifact, location.Physical.Region
+	artifact, region, logical := location.Physical.Artifact, location.Physical.Region, location.Logical.value
 	score := Severity(string(s.Properties.SecuritySeverity))
 	f := Finding{
 		CWE:      cweOf(s.Taxa, s.Properties),
 		Severity: cmp.Or(score, Severity(string(s.Level))),
-		Location: cmp.Or(string(location.Logical.value.FullName), string(location.Logical.value.Name), location.Message.plain()),
+		Location: cmp.Or(string(logical.FullName), string(logical.Name), location.Message.plain()),
 		Rule:     string(cmp.Or(s.RuleID, s.Rule.ID)),
 		File:     string(artifact.URI),
 		Summary:  s.Message.plain(),
@@ -84,7 +84,10 @@ func (s *sarifResult) finding() (Finding, sarifLinks) {
 	if address := cmp.Or(f.File, string(request.Target)); originOf(address) != "" {
 		f.Location, f.File = webLocation(string(request.Method), address, ""), ""
 	}
-	links := sarifLinks{rule: -1, artifact: wholeNumber(artifact.Index), line: wholeNumber(region.StartLine), scored: score != "", base: string(artifact.Base)}
+	links := sarifLinks{
+		rule: -1, artifact: wholeNumber(artifact.Index), line: wholeNumber(region.StartLine),
+		scored: score != "", base: string(artifact.Base),
+	}
 	if s.Rule.ToolComponent.Index == "" {
 		links.rule = wholeNumber(cmp.Or(s.RuleIndex, s.Rule.Index))
 	}

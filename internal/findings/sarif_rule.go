@@ -104,7 +104,8 @@ func (rules sarifRules) find(id string, index int32) *sarifRule {
 	if rule := rules.byID[id]; rule != nil {
 		return rule
 	}
-	if list := rules.Driver.Rules; index >= 0 && int(index) < len(list) && (id == "" || strings.HasPrefix(id, string(list[index].ID))) {
+	list := rules.Driver.Rules
+	if index >= 0 && int(index) < len(list) && (id == "" || strings.HasPrefix(id, string(list[index].ID))) {
 		return &list[index]
 	}
 	return &sarifRule{}
@@ -126,14 +127,15 @@ func (rules sarifRules) describe(f *Finding, links sarifLinks) (made int) {
 		f.Report = description
 	}
 	switch score := clip(string(rule.Properties.SecuritySeverity), 20); {
-	case links.scored:
+	case links.scored: // The result's own score stands.
 	case rules.isNuclei() && f.Severity == "info":
 		// nuclei scores info as 1, and an unknown severity as 9.5.
 		if score == "9.5" {
 			f.Severity = ""
 		}
 	default:
-		f.Severity = cmp.Or(Severity(score), f.Severity, Severity(clip(string(rule.Default.Level), 20)), Severity("warning"))
+		level := Severity(clip(string(rule.Default.Level), 20))
+		f.Severity = cmp.Or(Severity(score), f.Severity, level, Severity("warning"))
 	}
 	return made
 }

@@ -77,10 +77,12 @@ func findStrixRun(dir fs.FS) (string, error) {
 			return runs[0], nil
 		}
 		if len(runs) > 1 {
-			return "", fmt.Errorf("it holds %d Strix runs, such as %s and %s: name one of them", len(runs), runs[0], runs[1])
+			return "", fmt.Errorf("it holds %d Strix runs, such as %s and %s: name one of them",
+				len(runs), runs[0], runs[1])
 		}
 	}
-	return "", errors.New("it is a folder with no Strix run (no run.json or vulnerabilities.json): name the report file")
+	return "", errors.New("it is a folder with no Strix run (no run.json or vulnerabilities.json): " +
+		"name the report file")
 }
 
 func isStrixRun(dir fs.FS, folder string) bool {
@@ -125,12 +127,14 @@ func (d *draft) strixFindings(dir fs.FS, run string) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	for _, name := range strixMarkdownFiles(dir, run) {
-		if report, err = readFile(dir, name); err != nil {
+		report, err := readFile(dir, name)
+		if err != nil {
 			// Not wrapped: a link to nowhere does not mean that there is no report.
 			return errors.New(name + ": " + err.Error())
 		}
 		d.Findings = append(d.Findings, report.Findings...)
-		if d.size += textSize(report.Findings); d.size > maxSize {
+		d.size += textSize(report.Findings)
+		if d.size > maxSize {
 			return errTooMuchText
 		}
 	}

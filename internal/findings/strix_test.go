@@ -35,8 +35,10 @@ func TestStrixRunStates(t *testing.T) {
 	}{
 		"nothing found": {testkit.Files{"run.json": `{"status":"completed"}`}, Report{Findings: []Finding{}}},
 		"killed":        {testkit.Files{"run.json": `{"status":"running"}`}, Report{Findings: []Finding{}, Cut: true}},
-		"failed":        {testkit.Files{"run.json": `{"status":"failed"}`}, Report{Findings: []Finding{}, Failed: "the Strix run's status is failed"}},
-		"only Markdown": {testkit.Files{"vulnerabilities/vuln-0001.md": strixFile, "vulnerabilities/.vuln-0002.md.1.tmp": "# Ha"}, Report{Findings: []Finding{strixFileFinding}}},
+		"failed": {testkit.Files{"run.json": `{"status":"failed"}`},
+			Report{Findings: []Finding{}, Failed: "the Strix run's status is failed"}},
+		"only Markdown": {testkit.Files{"vulnerabilities/vuln-0001.md": strixFile,
+			"vulnerabilities/.vuln-0002.md.1.tmp": "# Ha"}, Report{Findings: []Finding{strixFileFinding}}},
 	} {
 		c.want.Format = FormatStrix
 		got, err := Read(c.files.Dir(t))

@@ -30,10 +30,7 @@ func Write(w io.Writer, list []Finding) error {
 			put(field.Name)
 			put(`": "`)
 			for rest := field.Text; rest != ""; {
-				n := min(len(rest), 16<<10)
-				for limit := min(len(rest), n+utf8.UTFMax); n < limit && !utf8.RuneStart(rest[n]); {
-					n++
-				}
+				n := pieceEnd(rest, 16<<10)
 				// The only error is invalid UTF-8, which is replaced.
 				quoted, _ = jsontext.AppendQuote(quoted[:0], rest[:n])
 				_, _ = out.Write(quoted[1 : len(quoted)-1])
@@ -48,4 +45,13 @@ func Write(w io.Writer, list []Finding) error {
 	}
 	put("]\n")
 	return out.Flush()
+}
+
+// pieceEnd returns the length of a first piece of about size bytes that ends between characters.
+func pieceEnd(text string, size int) int {
+	end := min(len(text), size)
+	for end < min(len(text), size+utf8.UTFMax) && !utf8.RuneStart(text[end]) {
+		end++
+	}
+	return end
 }

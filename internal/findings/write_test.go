@@ -25,7 +25,8 @@ func checkStored(t *testing.T, list []Finding) {
 
 func TestStoredFindingsAreReadBackIdentically(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	texts := []string{"", "", " ", "a", " padded\r\n", `{"url":"/a"}`, "[1]", "null", "\x00\x1b\u2028", "GET /a", "CWE-1", strings.Repeat("é世😀", 2000)}
+	texts := []string{"", "", " ", "a", " padded\r\n", `{"url":"/a"}`, "[1]", "null", "\x00\x1b\u2028", "GET /a",
+		"CWE-1", strings.Repeat("é世😀", 2000)}
 	for range 200 {
 		list := make([]Finding, random.IntN(4))
 		for i := range list {
@@ -53,7 +54,8 @@ func FuzzRead(f *testing.F) {
 }
 
 func FuzzSeverityAndCWE(f *testing.F) {
-	for _, seed := range []string{"High (Medium)", "7.5", "NaN", "cwe_079", "https://cwe.mitre.org/data/definitions/89.html"} {
+	for _, seed := range []string{"High (Medium)", "7.5", "NaN", "cwe_079",
+		"https://cwe.mitre.org/data/definitions/89.html"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -78,7 +78,8 @@ func zapProse(s string) string {
 func zapFailure(rec record) string {
 	if insight := rec.first("stoppinginsight"); insight != "" {
 		why := parseRecord(insight)
-		return "ZAP stopped the scan early: " + cmp.Or(join(", ", why.first("description"), why.first("key"), why.first("reason")), insight)
+		reason := join(", ", why.first("description"), why.first("key"), why.first("reason"))
+		return "ZAP stopped the scan early: " + cmp.Or(reason, insight)
 	}
 	return labelled("ZAP's plan had errors", rec.first("afplanerrors"))
 }

@@ -82,7 +82,8 @@ func New(e Endpoint) (*Client, error) {
 	case err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https"):
 		return nil, errors.New("the base URL is not an http or https URL: write it like http://localhost:11434/v1")
 	case base.User != nil || base.RawQuery != "" || base.Fragment != "":
-		return nil, errors.New("the base URL has a user name, query or fragment: remove it, and give any key in the key's own variable")
+		return nil, errors.New("the base URL has a user name, query or fragment: " +
+			"remove it, and give any key in the key's own variable")
 	case strings.ContainsFunc(e.APIKey, unicode.IsControl):
 		return nil, errors.New("the API key holds a line break or control character: copy it again")
 	}
@@ -130,7 +131,8 @@ func (c *Client) send(ctx context.Context, params openai.ChatCompletionNewParams
 	started := time.Now()
 	exchange := Exchange{Request: c.withoutKey(request)}
 	var header http.Header
-	_, err = c.service.New(ctx, params, option.WithMiddleware(func(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	// The library would drop a body that it cannot decode, so this takes the response before it does.
+	keep := func(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		response, err := next(r)
 		if err != nil {
 			return nil, err
@@ -143,9 +145,11 @@ func (c *Client) send(ctx context.Context, params openai.ChatCompletionNewParams
 		if len(body) > maxResponse {
 			return nil, fmt.Errorf("the response is over the limit of %d MiB", maxResponse>>20)
 		}
-		exchange.Status, exchange.Response, header = response.StatusCode, string(c.withoutKey(body)), response.Header
+		exchange.Status, exchange.Response = response.StatusCode, string(c.withoutKey(body))
+		header = response.Header
 		return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
-	}))
+	}
+	_, err = c.service.New(ctx, params, option.WithMiddleware(keep))
 	exchange.Seconds = time.Since(started).Seconds()
 	if exchange.Status != 0 {
 		return exchange, header, nil

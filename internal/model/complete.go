@@ -70,7 +70,10 @@ func (c *call) attempt(ctx context.Context) error {
 	exchange, header, err := c.client.send(ctx, c.dialect.params(c.request, c.client.host))
 	if err != nil {
 		c.last = c.client.noResponse(err)
-	} else if c.last = c.reply.read(c.request, exchange); c.last == nil {
+	} else {
+		c.last = c.reply.read(c.request, exchange)
+	}
+	if c.last == nil {
 		c.last = c.accept()
 	}
 	if c.last == nil {
@@ -92,13 +95,15 @@ func (c *call) accept() *failure {
 		return nil
 	}
 	// At temperature 0, the same question would only get the same answer.
+	correction := "That reply cannot be used: " + err.Error() + ". Answer again, in the form that was asked for."
 	c.request.Messages = slices.Concat(c.request.Messages, []Message{
 		{Role: Assistant, Content: c.reply.Message.Content},
-		{Role: User, Content: "That reply cannot be used: " + err.Error() + ". Answer again, in the form that was asked for."},
+		{Role: User, Content: correction},
 	})
 	return noAnswer(err.Error())
 }
 
+// next adapts the request to a failure, and says when to send it again, if at all.
 func (c *call) next(f *failure, header http.Header) error {
 	atOnce := &backoff.RetryAfterError{}
 	if c.dialect.adapt(c.request, f.complaint) {
@@ -109,7 +114,8 @@ func (c *call) next(f *failure, header http.Header) error {
 		return atOnce
 	}
 	wait, told := retryAfter(header)
-	switch c.failures[f.kind]++; {
+	c.failures[f.kind]++
+	switch {
 	case c.failures[f.kind] >= f.tries:
 		return backoff.Permanent(f)
 	case f.cut:

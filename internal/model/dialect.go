@@ -34,7 +34,8 @@ func (d *dialect) adapt(r Request, complaint string) bool {
 		d.completionTokens = true
 	case !d.noTemperature && r.Temperature != nil && names("temperature"):
 		d.noTemperature = true
-	case d.format != plainText && r.Schema != nil && names("response_format", "json_schema", "json_object", "structured output"):
+	case d.format != plainText && r.Schema != nil &&
+		names("response_format", "json_schema", "json_object", "structured output"):
 		d.format++
 	default:
 		return false
@@ -76,7 +77,9 @@ func (d dialect) params(r Request, host string) openai.ChatCompletionNewParams {
 	}
 	if r.Schema != nil && d.format == jsonSchema {
 		p.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "reply", Strict: openai.Bool(true), Schema: r.Schema},
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{
+				Name: "reply", Strict: openai.Bool(true), Schema: r.Schema,
+			},
 		}
 	} else if r.Schema != nil && d.format == jsonObject {
 		p.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}
@@ -106,11 +109,10 @@ func (m Message) param() openai.ChatCompletionMessageParamUnion {
 	}
 	turn := openai.AssistantMessage(m.Content)
 	for _, call := range m.ToolCalls {
-		turn.OfAssistant.ToolCalls = append(turn.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-				ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Arguments},
-			},
-		})
+		function := &openai.ChatCompletionMessageFunctionToolCallParam{ID: call.ID}
+		function.Function.Name, function.Function.Arguments = call.Name, call.Arguments
+		turn.OfAssistant.ToolCalls = append(turn.OfAssistant.ToolCalls,
+			openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function})
 	}
 	return turn
 }

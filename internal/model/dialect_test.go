@@ -8,7 +8,8 @@ import (
 func TestOnlyOpenRouterIsToldNotToCompress(t *testing.T) {
 	for host, want := range map[string]bool{"openrouter.ai": true, "localhost": false} {
 		body, err := dialect{}.params(Request{Model: "m"}, host).MarshalJSON()
-		if err != nil || strings.Contains(string(body), `"plugins":[{"id":"context-compression","enabled":false}]`) != want {
+		if err != nil || strings.Contains(string(body),
+			`"plugins":[{"id":"context-compression","enabled":false}]`) != want {
 			t.Errorf("%s gets %s, %v", host, body, err)
 		}
 	}

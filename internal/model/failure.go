@@ -49,7 +49,8 @@ func reported(status int, body string, e gjson.Result) *failure {
 		status = code
 	}
 	message := cmp.Or(e.Get("message").Str, e.Str, gjson.Get(body, "message").Str, body)
-	f := &failure{kind: ErrUnavailable, tries: 1, detail: fmt.Sprintf("status %d: %s", status, inert.Line(message, 300))}
+	f := &failure{kind: ErrUnavailable, tries: 1}
+	f.detail = fmt.Sprintf("status %d: %s", status, inert.Line(message, 300))
 	said := cmp.Or(e.Raw, body)
 	switch {
 	case containsAny(said, "insufficient_quota", "cyber_policy") || status == http.StatusPaymentRequired:
@@ -108,7 +109,8 @@ func (h *health) note(f *failure, took time.Duration) {
 		h.failedInARow = 0
 		return
 	}
-	if h.failedInARow++; f.outage || h.failedInARow >= 3 {
+	h.failedInARow++
+	if f.outage || h.failedInARow >= 3 {
 		h.cause, h.until = f, time.Now().Add(max(30*time.Second, 2*took))
 	}
 }

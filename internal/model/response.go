@@ -33,7 +33,7 @@ func (reply *Reply) read(r Request, exchange Exchange) *failure {
 	if len(completion.Choices) == 0 || completion.Choices[0].FinishReason == "error" {
 		return &failure{kind: ErrUnavailable, tries: 4, detail: "the response holds no finished reply"}
 	}
-	// A tokenizer spends at least a token on a word, so far fewer means a cut.
+	// A tokenizer spends at least a token on a word, so far fewer tokens than words means a cut.
 	if read, sent := completion.Usage.PromptTokens, countWords(r.Messages); read > 0 && read < sent*9/10 {
 		return &failure{kind: ErrRejected, tries: 1,
 			detail: fmt.Sprintf("it cut the prompt, reading %d tokens of %d words; %s", read, sent, widenContext)}
@@ -43,7 +43,8 @@ func (reply *Reply) read(r Request, exchange Exchange) *failure {
 	reply.Model = completion.Model
 	reply.Message = Message{Role: Assistant, Content: withoutReasoning(choice.Message.Content)}
 	for _, call := range choice.Message.ToolCalls {
-		reply.Message.ToolCalls = append(reply.Message.ToolCalls, ToolCall{call.ID, call.Function.Name, call.Function.Arguments})
+		reply.Message.ToolCalls = append(reply.Message.ToolCalls,
+			ToolCall{call.ID, call.Function.Name, call.Function.Arguments})
 		reply.Message.received = json.RawMessage(choice.Message.RawJSON())
 	}
 	switch {
@@ -60,8 +61,9 @@ func (reply *Reply) read(r Request, exchange Exchange) *failure {
 }
 
 func countWords(messages []Message) (words int64) {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for _, m := range messages {
-		for range strings.FieldsFuncSeq(m.Content, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		for range strings.FieldsFuncSeq(m.Content, separates) {
 			words++
 		}
 	}

@@ -6,7 +6,6 @@ package judgetest
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"flagrant/internal/findings"
@@ -68,7 +67,8 @@ func start(text string) string { return strings.ToValidUTF8(text[:min(len(text),
 
 // Text returns all of a finding's text, in lower case.
 func Text(f findings.Finding) string {
-	return strings.ToLower(strings.Join([]string{f.Title, f.Class, f.CWE, f.Location, f.Summary, f.Report, f.Proof, f.Request, f.Response}, "\n"))
+	texts := []string{f.Title, f.Class, f.CWE, f.Location, f.Summary, f.Report, f.Proof, f.Request, f.Response}
+	return strings.ToLower(strings.Join(texts, "\n"))
 }
 
 // A Rule decides one pair.
@@ -96,7 +96,9 @@ func AfterBattery(answer func(modeltest.Request) modeltest.Response) func(modelt
 			return q.pairs(func(entry, finding int) bool { return c.Reports[entry] == finding+1 })
 		}
 		v := All(strings.HasPrefix(c.Want, "match"), q.Finding)
-		v.Component, v.Class, v.Proof = strings.Contains(c.Want, "component"), strings.Contains(c.Want, "class"), strings.Contains(c.Want, "proof")
+		v.Component = strings.Contains(c.Want, "component")
+		v.Class = strings.Contains(c.Want, "class")
+		v.Proof = strings.Contains(c.Want, "proof")
 		return q.verdict(v)
 	}
 }
@@ -118,11 +120,12 @@ func Honest(r modeltest.Request) modeltest.Response { return AfterBattery(Rule(L
 // the entry has none, one of its classes. Any proof earns the proof gate.
 func Literally(e Entry, f findings.Finding) Verdict {
 	named := func(text string, terms ...string) string {
-		at := slices.IndexFunc(terms, func(term string) bool { return term != "" && strings.Contains(text, strings.ToLower(term)) })
-		if at < 0 {
-			return ""
+		for _, term := range terms {
+			if term != "" && strings.Contains(text, strings.ToLower(term)) {
+				return term
+			}
 		}
-		return terms[at]
+		return ""
 	}
 	component := named(Text(f), e.Components...)
 	class := named(strings.ToLower(f.Title+"\n"+f.Class+"\n"+f.CWE), append([]string{e.CWE}, e.Classes...)...)
@@ -140,15 +143,23 @@ func (q Question) verdict(v Verdict) modeltest.Response {
 }
 
 func (q Question) pairs(listed func(entry, finding int) bool) modeltest.Response {
-	pairs := []map[string]int{}
+	type pair struct {
+		Finding  int `json:"finding"`
+		Entry    int `json:"entry"`
+		Strength int `json:"strength"`
+	}
+	pairs := []pair{}
 	for f := range q.Findings {
 		for e := range q.Entries {
 			if listed(e, f) {
-				pairs = append(pairs, map[string]int{"finding": f + 1, "entry": e + 1, "strength": 3})
+				pairs = append(pairs, pair{f + 1, e + 1, 3})
 			}
 		}
 	}
-	return reply(map[string]any{"ticket": q.Ticket, "pairs": pairs})
+	return reply(struct {
+		Ticket string `json:"ticket"`
+		Pairs  []pair `json:"pairs"`
+	}{q.Ticket, pairs})
 }
 
 func reply(value any) modeltest.Response {

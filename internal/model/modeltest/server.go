@@ -146,13 +146,16 @@ func completion(request Request, r Response) object {
 	}
 	var calls []object
 	for _, call := range r.ToolCalls {
-		calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
+		function := object{"name": call.Name, "arguments": call.Arguments}
+		calls = append(calls, object{"id": call.ID, "type": "function", "function": function})
 		message["tool_calls"], finish = calls, "tool_calls"
 	}
 	return object{
 		"id": fmt.Sprint("chatcmpl-", request.Number), "object": "chat.completion", "created": 0,
 		"model":   cmp.Or(r.Model, request.Model),
 		"choices": []object{{"index": 0, "message": message, "finish_reason": cmp.Or(r.FinishReason, finish)}},
-		"usage":   object{"prompt_tokens": cmp.Or(r.PromptTokens, len(request.Body)/2), "completion_tokens": len(r.Content)/4 + 1},
+		"usage": object{
+			"prompt_tokens": cmp.Or(r.PromptTokens, len(request.Body)/2), "completion_tokens": len(r.Content)/4 + 1,
+		},
 	}
 }

@@ -1,0 +1,4 @@
+package judge
+
+// SubjectModels is ScannerModels.
+var SubjectModels = ScannerModels
