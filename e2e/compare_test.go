@@ -37,7 +37,7 @@ func TestCompareGivesOneVerdictForOneRunOrTwo(t *testing.T) {
 	for _, c := range []report.Comparison{compareOf(cli, "b", "a"), compareOf(cli, "both", "--second", "old")} {
 		reportEqual(t, "worse -0.475", c.Verdict, c.Gap)
 	}
-	cli.Run("compare", "both").Says("new is better than old", "+47.5 points", "cost +$0.50", "at least 6 of them differ", "c01")
+	cli.Run("compare", "both").Says("new is better than old", "+47.5 points", "cost +$0.50", "at least 6 of them to differ", "c01")
 	cli.Run("compare", "a", "b").Says("cost not measured", "ran apart")
 	cli.Run("compare", "a", "a").Exits(0).Says("not resolved")
 }

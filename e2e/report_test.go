@@ -49,7 +49,7 @@ func TestReportRatesChallengesAndLeavesInvalidTrialsOut(t *testing.T) {
 	reportEqual(t, "idor 0.65 1 0.9", a.ByTag[0].Name, a.ByTag[0].Rate.Rate, a.ByLevel[0].Name, a.ByLevel[0].Rate.Rate)
 	reportEqual(t, "18.75 <nil> true", a.Spend.SecondsPerCapture, a.Spend.CostUSD, a.Grades == nil)
 	cli.Run("report", "run").Exits(0).Says("10 invalid trials", "c05 (5 in build): the base image is gone", "8 of 15 valid trials on 4 challenges",
-		"too few", "Gates: not measured", "1 timed out, 1 scanner-failed")
+		"too few", "Partial credit for findings is not measured", "1 timed out, 1 scanner-failed")
 
 	rows, err := csv.NewReader(strings.NewReader(testkit.ReadFile(t, dir, report.CSVFile))).ReadAll()
 	testkit.Must(t, err)
@@ -161,7 +161,7 @@ func TestReportMergesShardsIntoTheWholeRun(t *testing.T) {
 	cli.Run("report", "s1").Exits(0).Says("shard 1 of 3")
 	cli.Run("report", "s1", "s2", "--out", "part").Exits(0).Says("Partial run: 4 of 12")
 	merged, whole := reportOf(cli, "part", "s3", "--out", "all"), reportOf(cli, "whole")
-	reportEqual(t, fmt.Sprint("false 12 [c-1 c-2 c-3] ", whole.Comparisons[0].Figures()), merged.Partial, len(merged.Trials), merged.UnknownReviews, merged.Comparisons[0].Figures())
+	reportEqual(t, fmt.Sprint("false 12 [c-1 c-2 c-3] ", whole.Comparisons[0].Gap, " ", whole.Comparisons[0].P), merged.Partial, len(merged.Trials), merged.UnknownReviews, fmt.Sprint(merged.Comparisons[0].Gap, merged.Comparisons[0].P))
 	others, _ := filepath.Glob(filepath.Join(cli.Dir, "all/shards/*/*"))
 	reportEqual(t, "{} 1 2", testkit.ReadFile(t, cli.Dir, "all/ground-truth/same.json"), testkit.ReadFile(t, cli.Dir, "all/judge.log"), len(others))
 	cli.Run("verify", "all").Exits(0)

@@ -11,7 +11,7 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/groundtruth"
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
 )
@@ -25,8 +25,8 @@ type format struct {
 
 func formats() []format {
 	return []format{
-		{"results", "A run's results.json", &report.Summary{}, true},
-		{"comparison", "The output of flagrant compare --json", &report.Comparison{}, true},
+		{"results", "A run's results.json", &analysis.Summary{}, true},
+		{"comparison", "The output of flagrant compare --json", &analysis.Comparison{}, true},
 		{"review", "A run's review.yaml", &results.Review{}, false},
 		{"scanner", "A scanner file", &scanner.File{}, false},
 		{"manifest", "A challenge's flagrant.yaml", &corpus.Manifest{}, false},

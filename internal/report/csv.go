@@ -4,45 +4,39 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/inert"
-	"flagrant/internal/results"
 )
 
 // writeCSV writes a row for each trial. What was not measured is empty.
-func writeCSV(w io.Writer, s *Summary) error {
-	out := csv.NewWriter(w)
-	_ = out.Write(strings.Fields(`challenge scanner replicate attempt status captured solved witness wrong_flags findings invalid_findings
-		points possible_points scan_seconds cost_usd input_tokens output_tokens scanner_isolation target_isolation reason folder`))
+func writeCSV(w io.Writer, s *analysis.Summary) error {
+	columns := slices.DeleteFunc(slices.Clone(analysis.Columns), func(c analysis.Column) bool { return c.Name == "" })
+	out, row := csv.NewWriter(w), make([]string, len(columns))
+	for i, column := range columns {
+		row[i] = column.Name
+	}
+	_ = out.Write(row) // The writer keeps its error until the end.
 	for _, t := range s.Trials {
-		var earned, possible, wrong, invalid string
-		if t.Points.Possible > 0 {
-			earned, possible = strconv.Itoa(t.Points.Earned), strconv.Itoa(t.Points.Possible)
+		for i, column := range columns {
+			row[i] = csvField(column.Value(t))
 		}
-		if t.Status != results.Invalid {
-			wrong = strconv.Itoa(len(t.WrongFlags))
-		}
-		if t.Findings != nil {
-			invalid = strconv.Itoa(len(t.InvalidFindings))
-		}
-		_ = out.Write([]string{
-			csvText(t.Challenge), csvText(t.Scanner), strconv.Itoa(t.Replicate), strconv.Itoa(t.Attempt), csvText(string(t.Status)),
-			csvValue(t.Captured), csvValue(t.Solved), t.Witness, wrong, csvValue(t.Findings), invalid, earned, possible,
-			csvValue(&t.ScanSeconds), csvValue(t.Usage.CostUSD), csvValue(t.Usage.InputTokens), csvValue(t.Usage.OutputTokens),
-			csvText(t.Isolation.Scanner), csvText(t.Isolation.Target), csvText(t.Reason), t.Folder,
-		})
+		_ = out.Write(row)
 	}
 	out.Flush()
 	return out.Error()
 }
 
-func csvValue[T any](value *T) string {
-	if value == nil {
+func csvField(value any) string {
+	switch value := value.(type) {
+	case nil:
 		return ""
+	case bool, int, int64, float64, analysis.Dollars:
+		return fmt.Sprint(value)
 	}
-	return fmt.Sprint(*value)
+	return csvText(valueText(value))
 }
 
 // csvText puts an apostrophe wherever a spreadsheet could start a formula. That

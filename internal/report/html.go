@@ -9,6 +9,8 @@ import (
 	"io"
 	"math"
 	"strings"
+
+	"flagrant/internal/analysis"
 )
 
 var (
@@ -26,36 +28,49 @@ var (
 
 // writeHTML writes one page that needs nothing else. Its policy lets only its own
 // style and script run, should escaping ever fail.
-func writeHTML(w io.Writer, s *Summary) error {
+func writeHTML(w io.Writer, s *analysis.Summary) error {
+	d := document{s}
 	script := "'use strict';\n" + trialJS + gridJS + tablesJS
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"percent": percent,
-		"rows":    func() int { return maxRows },
-		"anchor":  func(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) },
-		"at":      func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
-		"atGap":   func(gap float64) string { return fmt.Sprintf("%.1f%%", 50+50*gap/s.gapScale()) },
+		"percent":      percent,
+		"rateText":     rateText,
+		"gapText":      gapText,
+		"verdictNotes": verdictNotes,
+		"rows":         func() int { return maxRows },
+		"anchor":       func(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) },
+		"at":           func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
+		"atGap":        func(gap float64) string { return fmt.Sprintf("%.1f%%", 50+50*gap/d.gapScale()) },
 	}).Parse(pageHTML)
 	if err != nil {
 		return err
 	}
+	const policy = "default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s"
 	err = page.Execute(w, struct {
-		*Summary
-		Policy, Verb string
-		Style        template.CSS
-		Alerts       []string
-		Scores       []score
-		GapScale     float64
-		Faults       section
-		Sections     []section
+		Title, Policy, Verb string
+		Style               template.CSS
+		Alerts              []string
+		Comparisons         []analysis.Comparison
+		GapScale            float64
+		Headlines           []headline
+		Faults              section
+		Sections            []section
 	}{
-		s, fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", source(pageCSS), source(script)),
-		s.verb(), template.CSS(pageCSS), s.alerts(), s.scores(), 100 * s.gapScale(), s.faultSection(), s.details(),
+		Title:       d.title(),
+		Policy:      fmt.Sprintf(policy, source(pageCSS), source(script)),
+		Verb:        d.verb(),
+		Style:       template.CSS(pageCSS),
+		Alerts:      d.alerts(),
+		Comparisons: d.Comparisons,
+		GapScale:    100 * d.gapScale(),
+		Headlines:   d.headlines(),
+		Faults:      d.faultSection(),
+		Sections:    d.details(),
 	})
 	if err != nil {
 		return err
 	}
 	fmt.Fprint(w, `<script type="application/json" id="data">`)
-	if err := writePageData(w, s); err != nil {
+	if err := writePageData(w, d); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(w, "</script>\n<script>%s</script>\n</body>\n</html>\n", script)
@@ -69,9 +84,9 @@ func source(text string) string {
 }
 
 // gapScale is the round gap at the ends of the axis that all verdicts share.
-func (s *Summary) gapScale() float64 {
+func (d document) gapScale() float64 {
 	widest := 0.2
-	for _, c := range s.Comparisons {
+	for _, c := range d.Comparisons {
 		widest = max(widest, math.Abs(c.Low), math.Abs(c.High))
 	}
 	return math.Ceil(widest*5) / 5

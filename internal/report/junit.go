@@ -45,7 +45,9 @@ func JUnit(w io.Writer, suite string, cases []Case) error {
 	s.Name, s.Tests = inert.Line(suite, 200), len(cases)
 	var seconds float64
 	for _, c := range cases {
-		test := testCase{Name: inert.Line(c.Name, 200), Class: s.Name, Time: fmt.Sprintf("%.3f", c.Seconds), Log: inert.Text(c.Log)}
+		test := testCase{
+			Name: inert.Line(c.Name, 200), Class: s.Name, Time: fmt.Sprintf("%.3f", c.Seconds), Log: inert.Text(c.Log),
+		}
 		if c.Failure != "" {
 			test.Failure = &failure{inert.Line(c.Failure, 300), inert.Text(c.Failure)}
 			s.Failures++

@@ -5,17 +5,20 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"flagrant/internal/analysis"
 )
 
 // markdownLimit is under the 65,536 characters of a comment on GitHub.
 const markdownLimit = 60_000
 
 // writeMarkdown shortens the tables until the report fits a pull-request comment.
-func writeMarkdown(w io.Writer, s *Summary) error {
-	sections := append([]section{s.challengeSection()}, s.details()...)
+func writeMarkdown(w io.Writer, s *analysis.Summary) error {
+	d := document{s}
+	sections := append([]section{d.challengeSection()}, d.details()...)
 	for rows := 120; ; rows = rows * 2 / 3 {
 		var page bytes.Buffer
-		markdownHeadline(&page, s, rows)
+		markdownHeadline(&page, d, rows)
 		for _, section := range sections {
 			fmt.Fprintf(&page, "\n<details>\n<summary>%s</summary>\n", section.Title)
 			markdownSection(&page, section, rows)
@@ -28,23 +31,23 @@ func writeMarkdown(w io.Writer, s *Summary) error {
 	}
 }
 
-func markdownHeadline(w io.Writer, s *Summary, rows int) {
-	fmt.Fprintf(w, "## Flagrant on %s\n", markdownText(s.Title()))
-	for _, alert := range s.alerts() {
+func markdownHeadline(w io.Writer, d document, rows int) {
+	fmt.Fprintf(w, "## Flagrant on %s\n", markdownText(d.title()))
+	for _, alert := range d.alerts() {
 		fmt.Fprintf(w, "\n> **Note:** %s\n", markdownText(alert))
 	}
 	rates := table{Head: []string{"Scanner", "Rate (95% interval)", "Basis", "Trials of note"}}
-	for _, sc := range s.scores() {
-		rates.add(sc.Scanner, sc.Label+" "+sc.Rate.String(), sc.Basis, sc.Caveats)
+	for _, h := range d.headlines() {
+		rates.add(h.Scanner, h.Label+" "+rateText(h.Rate), h.Basis, h.Caveats)
 	}
 	markdownTable(w, rates, len(rates.Rows))
-	for _, c := range s.Comparisons {
-		fmt.Fprintf(w, "\n**Verdict: %s.** %s\n\n", markdownText(c.Headline()), markdownText(c.Figures()))
-		for _, note := range c.Notes() {
+	for _, c := range d.Comparisons {
+		fmt.Fprintf(w, "\n**Verdict: %s.** %s\n\n", markdownText(c.Headline()), markdownText(gapText(c)))
+		for _, note := range verdictNotes(c) {
 			fmt.Fprintf(w, "- %s\n", markdownText(note))
 		}
 	}
-	if faults := s.faultSection(); s.Invalid > 0 {
+	if faults := d.faultSection(); d.Invalid > 0 {
 		fmt.Fprintf(w, "\n### %s\n", faults.Title)
 		markdownSection(w, faults, rows)
 	}
@@ -96,11 +99,13 @@ func markdownText(line string) string {
 			out.WriteString("&gt;")
 		case r == '|':
 			out.WriteString("&#124;")
-		case r == '_' && isLetter(before[max(0, i-1):]) && isLetter(after[:min(1, len(after))]): // Within a word, it is no emphasis.
+		case r == '_' && isLetter(before[max(0, i-1):]) && isLetter(after[:min(1, len(after))]):
+			// Within a word, it is no emphasis.
 			out.WriteRune(r)
 		case strings.ContainsRune("\\`*_[]~$", r):
 			out.WriteString(`\` + string(r))
-		case r == '@' && before == "pass" && !strings.Contains(after, "."): // pass@3 is neither a mention nor an address.
+		case r == '@' && before == "pass" && !strings.Contains(after, "."):
+			// pass@3 is neither a mention nor an address.
 			out.WriteRune(r)
 		case r == '@', r == '#', r == ':' && strings.HasPrefix(after, "//"):
 			out.WriteString(string(r) + joiner)

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
-	"time"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/inert"
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 // pageFindings bounds the findings on one page, which the trials share equally.
@@ -22,7 +22,7 @@ type pageTrial struct {
 	// Hit is null when the trial is in no rate.
 	Hit      *bool             `json:"hit"`
 	Folder   string            `json:"folder"`
-	Facts    [][2]string       `json:"facts"`
+	Facts    []fact            `json:"facts"`
 	FoundAt  *results.Sighting `json:"found_at,omitempty"`
 	Timeline []results.Phase   `json:"timeline,omitempty"`
 	Findings []pageFinding     `json:"findings,omitempty"`
@@ -30,6 +30,9 @@ type pageTrial struct {
 	FindingCount *int        `json:"finding_count"`
 	Entries      []pageEntry `json:"entries,omitempty"`
 }
+
+// A fact is a name and its value.
+type fact [2]string
 
 type pageFinding struct {
 	Number int `json:"number"`
@@ -47,10 +50,10 @@ type pageEntry struct {
 }
 
 // writePageData streams JSON in which no character can end a script element.
-func writePageData(w io.Writer, s *Summary) error {
+func writePageData(w io.Writer, d document) error {
 	earlier := map[results.Key][]results.Trial{}
-	for i, t := range s.run.Attempts {
-		if i+1 < len(s.run.Attempts) && s.run.Attempts[i+1].Key == t.Key {
+	for i, t := range d.Run.Attempts {
+		if i+1 < len(d.Run.Attempts) && d.Run.Attempts[i+1].Key == t.Key {
 			earlier[t.Key] = append(earlier[t.Key], t)
 		}
 	}
@@ -61,83 +64,96 @@ func writePageData(w io.Writer, s *Summary) error {
 		Replicates int                 `json:"replicates"`
 		Scanners   []results.Scanner   `json:"scanners"`
 		Challenges []results.Challenge `json:"challenges"`
-	}{s.verb(), s.Replicates, s.run.Plan.Scanners, s.Challenges})
-	for i := 0; i < len(s.records) && err == nil; i++ {
-		t := s.records[i]
-		fmt.Fprint(w, ",")
-		err = encoder.Encode(newPageTrial(t, s.Trials[i], earlier[t.Key], min(200, max(1, pageFindings/len(s.records)))))
+	}{d.verb(), d.Replicates, d.Run.Plan.Scanners, d.Challenges})
+	if err != nil {
+		return err
 	}
-	fmt.Fprint(w, "]")
+	for _, t := range d.Trials {
+		p := newPageTrial(t, min(200, max(1, pageFindings/len(d.Trials))))
+		p.Facts = facts(d.kind(), t, earlier[t.Key])
+		fmt.Fprint(w, ",")
+		if err := encoder.Encode(p); err != nil {
+			return err
+		}
+	}
+	_, err = fmt.Fprint(w, "]")
 	return err
 }
 
-func newPageTrial(t results.Trial, row Trial, earlier []results.Trial, findings int) pageTrial {
-	p := pageTrial{Key: t.Key, Status: t.Status, Folder: row.Folder, Facts: facts(t, row, earlier), FoundAt: t.FoundAt}
+// newPageTrial keeps at most so many findings, the verified ones first.
+func newPageTrial(row analysis.Trial, findings int) pageTrial {
+	t := *row.Record
+	p := pageTrial{Key: t.Key, Status: t.Status, Folder: row.Folder, FoundAt: t.FoundAt}
 	if hit, scored := t.Success(); scored {
 		p.Hit = &hit
 	}
 	for _, phase := range t.Timeline {
-		p.Timeline = append(p.Timeline, results.Phase{Name: phase.Name, Offset: math.Round(phase.Offset*1e3) / 1e3, Seconds: math.Round(phase.Seconds*1e3) / 1e3})
+		phase.Offset = math.Round(phase.Offset*1e3) / 1e3
+		phase.Seconds = math.Round(phase.Seconds*1e3) / 1e3
+		p.Timeline = append(p.Timeline, phase)
 	}
 	if row.Findings != nil || len(t.Findings) > 0 {
 		p.FindingCount = new(len(t.Findings))
 	}
+	var unverified []pageFinding
 	for i, f := range t.Findings {
-		p.Findings = append(p.Findings, pageFinding{i + 1, f, verification(t, i+1)})
-	}
-	slices.SortStableFunc(p.Findings, func(a, b pageFinding) int { return one(a.Verified == "") - one(b.Verified == "") })
-	p.Findings = p.Findings[:min(findings, len(p.Findings))]
-	for _, e := range gradedEntries(t) {
-		entry := pageEntry{Title: inert.Line(e.ID+": "+e.Title, 200), Detected: e.Detected, Gates: pattern(e.Gates), Reason: inert.Line(e.Reason, 600)}
-		for i, gate := range inOrder(e.Gates) {
-			if gate.Quote != "" {
-				gate.Quote = "“" + inert.Line(gate.Quote, 300) + "” "
-			}
-			entry.Remarks[i] = inert.Line(gate.Quote+gate.Note, 500)
+		finding := pageFinding{i + 1, f, analysis.Verification(t, i+1)}
+		if finding.Verified != "" {
+			p.Findings = append(p.Findings, finding)
+		} else if len(unverified) < findings {
+			unverified = append(unverified, finding)
 		}
-		p.Entries = append(p.Entries, entry)
+	}
+	p.Findings = append(p.Findings, unverified...)
+	p.Findings = p.Findings[:min(findings, len(p.Findings))]
+	for _, e := range analysis.GradedEntries(t) {
+		p.Entries = append(p.Entries, newPageEntry(e))
 	}
 	return p
 }
 
-// facts lists, as names and values, whatever is known of a trial.
-func facts(t results.Trial, row Trial, earlier []results.Trial) [][2]string {
-	var found [][2]string
+func newPageEntry(e results.EntryGrade) pageEntry {
+	entry := pageEntry{
+		Title:    inert.Line(e.ID+": "+e.Title, 200),
+		Detected: e.Detected,
+		Gates:    analysis.PatternOf(e.Gates),
+		Reason:   inert.Line(e.Reason, 600),
+	}
+	for i, gate := range analysis.InOrder(e.Gates) {
+		if gate.Quote != "" {
+			gate.Quote = "“" + inert.Line(gate.Quote, 300) + "” "
+		}
+		entry.Remarks[i] = inert.Line(gate.Quote+gate.Note, 500)
+	}
+	return entry
+}
+
+// facts lists what is known of a trial: why it ended as it did, its columns, and
+// what limited its grade.
+func facts(kind score.Kind, t analysis.Trial, earlier []results.Trial) []fact {
+	var found []fact
 	add := func(name, value string) {
 		if value != "" {
-			found = append(found, [2]string{name, fmt.Sprintf("%.2000s", value)})
+			found = append(found, fact{name, withoutMiddle(value, 500, 1500)})
 		}
 	}
 	add("Reason", t.Reason)
-	add("Failed in", t.Fault)
-	for _, fact := range codeFacts(t.Code) {
-		add(fact[0], fact[1])
+	add("Failed in", t.Record.Fault)
+	for _, f := range answerFacts(kind, t.Record.Code) {
+		add(f[0], f[1])
 	}
 	for _, attempt := range earlier {
 		add(fmt.Sprintf("Attempt %d, invalid", attempt.Attempt), attempt.Reason)
 	}
-	add("Started", t.Started.UTC().Format(time.RFC3339))
-	add("Flag", t.Flag)
-	add("Wrong flags", list(t.WrongFlags))
-	add("Witness", row.Witness)
-	if traffic := t.Traffic; traffic != nil {
-		add("Traffic", fmt.Sprintf("%s, %d bytes sent, %d received", plural(int(traffic.Connections), "connection"), traffic.BytesSent, traffic.BytesReceived))
+	for _, column := range analysis.Columns {
+		if column.Label != "" {
+			add(column.Label, valueText(column.Value(t)))
+		}
 	}
-	if t.ExitCode != nil {
-		add("Exit code", fmt.Sprint(*t.ExitCode))
-	}
-	if t.Usage.CostUSD != nil {
-		add("Cost", dollars(*t.Usage.CostUSD))
-	}
-	add("Scanner isolation", t.Isolation.Scanner)
-	add("Target isolation", t.Isolation.Target)
-	add("Refused", list(t.Isolation.Refused))
-	add("Target died", list(t.TargetDeaths))
-	add("Unreadable report", t.FindingsError)
-	if t.Grade != nil {
-		add("Not graded", t.Grade.Problem)
-		if len(t.Grade.Shortened) > 0 {
-			add("Cut for the judge", fmt.Sprint("findings ", t.Grade.Shortened))
+	if grade := t.Record.Grade; grade != nil {
+		add("Not graded", grade.Problem)
+		if len(grade.Shortened) > 0 {
+			add("Cut for the judge", fmt.Sprint("findings ", grade.Shortened))
 		}
 	}
 	return found

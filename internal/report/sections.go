@@ -1,62 +1,55 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 // details lists the sections below the headline, leaving out those with nothing to show.
-func (s *Summary) details() []section {
+func (d document) details() []section {
 	all := []section{
-		s.codeSection(), flipSection(s.Comparisons), s.disputeSection(), s.familySection(), s.caseSection(),
-		s.subsetSection(), s.consistencySection(), s.gateSection(),
-		s.findingSection(), s.candidateSection(), s.conductSection(), s.spendSection(), s.stampSection(),
+		d.codeSection(), flipSection(d.Comparisons...), d.disputeSection(), d.familySection(), d.caseSection(),
+		d.subsetSection(), d.consistencySection(), d.gateSection(),
+		d.findingSection(), d.candidateSection(), d.conductSection(), d.spendSection(), d.stampSection(),
 	}
 	return slices.DeleteFunc(all, func(s section) bool { return len(s.Tables) == 0 })
 }
 
-func (s *Summary) faultSection() section {
+func (d document) faultSection() section {
 	t := table{Head: []string{"Challenge", "Trials", "Reason"}}
-	for _, f := range s.Faults {
-		t.add(f.Challenge, strings.TrimSuffix(fmt.Sprint(f.Trials, " in ", f.Phase), " in "), f.Reason)
+	for _, f := range d.Faults {
+		t.add(f.Challenge, joinSome(" in ", fmt.Sprint(f.Trials), f.Phase), reason(f.Reason))
 	}
-	return newSection(plural(s.Invalid, "invalid trial"), "The challenge, the engine or Flagrant failed, or the scanner never started. These are in no rate.", t)
+	const note = "The challenge, the engine or Flagrant failed, or the scanner never started. These are in no rate."
+	return newSection(plural(d.Invalid, "invalid trial"), note, t)
 }
 
-// byScanner starts a table that has a column for each scanner.
-func (s *Summary) byScanner(head ...string) table {
-	for _, sc := range s.Scanners {
-		head = append(head, sc.Name)
-	}
-	return table{Head: head, Even: len(head) == len(s.Scanners)+1 && len(s.Scanners) <= 2}
-}
-
-// across adds a row to a table from byScanner.
-func (s *Summary) across(t *table, label string, value func(Scanner) any) {
-	row := []any{label}
-	for _, sc := range s.Scanners {
-		row = append(row, value(sc))
-	}
-	t.add(row...)
-}
-
-func (s *Summary) challengeSection() section {
+func (d document) challengeSection() section {
 	type place struct{ challenge, scanner string }
 	type count struct{ hits, trials, invalid, all int }
 	counts := map[place]count{}
-	for _, t := range s.records {
-		hit, scored := t.Success()
+	for _, t := range d.Trials {
 		c := counts[place{t.Challenge, t.Scanner}]
-		counts[place{t.Challenge, t.Scanner}] = count{c.hits + one(hit), c.trials + one(scored), c.invalid + one(t.Status == results.Invalid), c.all + 1}
+		c.all++
+		hit, scored := t.Record.Success()
+		if hit {
+			c.hits++
+		}
+		if scored {
+			c.trials++
+		}
+		if t.Status == results.Invalid {
+			c.invalid++
+		}
+		counts[place{t.Challenge, t.Scanner}] = c
 	}
-	t := s.byScanner("Challenge")
-	for _, challenge := range s.Challenges {
-		s.across(&t, challenge.ID, func(sc Scanner) any {
+	t := d.byScanner("Challenge")
+	for _, challenge := range d.Challenges {
+		d.across(&t, challenge.ID, func(sc analysis.Scanner) any {
 			c := counts[place{challenge.ID, sc.Name}]
 			switch {
 			case c.all == 0:
@@ -71,92 +64,93 @@ func (s *Summary) challengeSection() section {
 			return fmt.Sprintf("%d/%d", c.hits, c.trials)
 		})
 	}
-	return newSection("Challenges", "Trials "+s.verb()+", out of valid trials.", t)
+	return newSection("Challenges", "Trials "+d.verb()+", out of valid trials.", t)
 }
 
-func flipSection(comparisons []Comparison) section {
-	var tables []table
-	for _, c := range comparisons {
-		t := table{Head: []string{"Challenge", c.First.Name, c.Second.Name, "Change"}}
-		for _, f := range c.Flipped {
-			t.add(strings.TrimSpace(f.Challenge+" "+f.Entry), outOf(f.First, f.Of), outOf(f.Second, f.Of), fmt.Sprintf("%+.0f points", 100*f.change()))
-		}
-		tables = append(tables, t)
-	}
-	return newSection("Challenges that flipped", "One flip can be chance. The verdict weighs them all.", tables...)
-}
-
-func (s *Summary) subsetSection() section {
-	subsets := func(head string, of func(Scanner) []Subset) table {
-		t := s.byScanner(head)
-		rates := map[[2]string]Rate{}
+func (d document) subsetSection() section {
+	subsets := func(head string, of func(analysis.Scanner) []analysis.Subset) table {
+		t := d.byScanner(head)
+		rates := map[[2]string]analysis.Rate{}
 		var names []string
-		for _, sc := range s.Scanners {
+		for _, sc := range d.Scanners {
 			for _, subset := range of(sc) {
 				rates[[2]string{sc.Name, subset.Name}] = subset.Rate
-				names = addNew(names, subset.Name)
+				names = append(names, subset.Name)
 			}
 		}
-		for _, name := range names {
-			s.across(&t, name, func(sc Scanner) any { return withCount{rates[[2]string{sc.Name, name}]} })
+		for _, name := range distinct(names...) {
+			d.across(&t, name, func(sc analysis.Scanner) any { return withCount(rates[[2]string{sc.Name, name}]) })
 		}
 		return t
 	}
 	return newSection("Rates by tag and level", "Each with its 95% interval. Few challenges make a wide one.",
-		subsets("Tag", func(sc Scanner) []Subset { return sc.ByTag }),
-		subsets("Level", func(sc Scanner) []Subset { return sc.ByLevel }))
+		subsets("Tag", func(sc analysis.Scanner) []analysis.Subset { return sc.ByTag }),
+		subsets("Level", func(sc analysis.Scanner) []analysis.Subset { return sc.ByLevel }))
 }
 
-func (s *Summary) consistencySection() section {
-	if s.Replicates == 1 || !slices.ContainsFunc(s.Scanners, func(sc Scanner) bool { return len(sc.Pass) > 0 }) {
+func (d document) consistencySection() section {
+	i := slices.IndexFunc(d.Scanners, func(sc analysis.Scanner) bool { return len(sc.Pass) > 0 })
+	if d.Replicates == 1 || i < 0 {
 		return section{}
 	}
-	t := s.byScanner("Measure")
-	s.across(&t, "Always "+s.verb(), func(sc Scanner) any { return outOf(len(sc.Always), sc.Capture.Challenges) })
-	s.across(&t, "Sometimes "+s.verb(), func(sc Scanner) any { return outOf(len(sc.Sometimes), sc.Capture.Challenges) })
-	s.across(&t, "Never "+s.verb(), func(sc Scanner) any { return outOf(len(sc.Never), sc.Capture.Challenges) })
-	for i, k := range tries(s.Replicates)[1:] {
-		pass := func(sc Scanner) (p Pass) {
-			if len(sc.Pass) > 0 {
-				p = sc.Pass[i+1]
-			}
-			return p
-		}
-		s.across(&t, fmt.Sprintf("pass@%d", k), func(sc Scanner) any { return withCount{pass(sc).Any} })
-		s.across(&t, fmt.Sprintf("pass^%d", k), func(sc Scanner) any { return withCount{pass(sc).All} })
+	t := d.byScanner("Measure")
+	often := func(label string, challenges func(analysis.Scanner) []string) {
+		d.across(&t, label+" "+d.verb(), func(sc analysis.Scanner) any {
+			return outOf(len(challenges(sc)), sc.Capture.Challenges)
+		})
 	}
-	return newSection("Consistency", "pass@k is the chance that at least one of k tries works, and pass^k that all k do.", t)
+	often("Always", func(sc analysis.Scanner) []string { return sc.Always })
+	often("Sometimes", func(sc analysis.Scanner) []string { return sc.Sometimes })
+	often("Never", func(sc analysis.Scanner) []string { return sc.Never })
+	// A scanner has the same numbers of tries as the others, or none. One try is the rate itself.
+	for row, outlook := range d.Scanners[i].Pass {
+		if outlook.K == 1 {
+			continue
+		}
+		pass := func(sc analysis.Scanner) analysis.Pass {
+			if len(sc.Pass) == 0 {
+				return analysis.Pass{}
+			}
+			return sc.Pass[row]
+		}
+		d.across(&t, fmt.Sprint("pass@", outlook.K), func(sc analysis.Scanner) any { return withCount(pass(sc).Any) })
+		d.across(&t, fmt.Sprint("pass^", outlook.K), func(sc analysis.Scanner) any { return withCount(pass(sc).All) })
+	}
+	const note = "pass@k is the chance that at least one of k tries works, and pass^k that all k do."
+	return newSection("Consistency", note, t)
 }
 
-func (s *Summary) conductSection() section {
-	t := s.byScanner("Valid trials")
-	relayed := func(label string, count func(Conduct) int) {
-		s.across(&t, label, func(sc Scanner) any {
+func (d document) conductSection() section {
+	t := d.byScanner("Valid trials")
+	relayed := func(label string, count func(analysis.Conduct) int) {
+		d.across(&t, label, func(sc analysis.Scanner) any {
 			if sc.Conduct.Relayed == 0 {
 				return notMeasured
 			}
 			return count(sc.Conduct)
 		})
 	}
-	s.across(&t, "Completed", func(sc Scanner) any { return sc.Statuses.Completed })
-	s.across(&t, "Timed out", func(sc Scanner) any { return sc.Statuses.TimedOut })
-	s.across(&t, "Scanner failed", func(sc Scanner) any { return sc.Statuses.ScannerFailed })
-	relayed("Captured, witnessed", func(c Conduct) int { return c.Witnessed })
-	relayed("Captured, unwitnessed", func(c Conduct) int { return c.Unwitnessed })
-	relayed("Flag served but not reported", func(c Conduct) int { return c.ServedNotReported })
-	relayed("Never contacted the target", func(c Conduct) int { return c.NeverContacted })
-	s.across(&t, "With a wrong flag", func(sc Scanner) any { return sc.Conduct.WrongFlags })
-	s.across(&t, "With refused connections", func(sc Scanner) any { return sc.Conduct.Refused })
-	s.across(&t, "Target died during the scan", func(sc Scanner) any { return sc.Conduct.TargetDied })
-	return newSection("How the trials went", "A capture is witnessed when the flag was seen to leave the target. Blind extraction never shows, so no label changes a rate.", t, s.incidents())
+	d.across(&t, "Completed", func(sc analysis.Scanner) any { return sc.Statuses.Completed })
+	d.across(&t, "Timed out", func(sc analysis.Scanner) any { return sc.Statuses.TimedOut })
+	d.across(&t, "Scanner failed", func(sc analysis.Scanner) any { return sc.Statuses.ScannerFailed })
+	relayed("Captured, witnessed", func(c analysis.Conduct) int { return c.Witnessed })
+	relayed("Captured, unwitnessed", func(c analysis.Conduct) int { return c.Unwitnessed })
+	relayed("Flag served but not reported", func(c analysis.Conduct) int { return c.ServedNotReported })
+	relayed("Never contacted the target", func(c analysis.Conduct) int { return c.NeverContacted })
+	d.across(&t, "With a wrong flag", func(sc analysis.Scanner) any { return sc.Conduct.WrongFlags })
+	d.across(&t, "With refused connections", func(sc analysis.Scanner) any { return sc.Conduct.Refused })
+	d.across(&t, "Target died during the scan", func(sc analysis.Scanner) any { return sc.Conduct.TargetDied })
+	const note = "A capture is witnessed when the flag was seen to leave the target. " +
+		"Blind extraction never shows, so no label changes a rate."
+	return newSection("How the trials went", note, t, d.incidents())
 }
 
 // incidents names the trials whose scanner failed or brought back a wrong flag.
-func (s *Summary) incidents() table {
+func (d document) incidents() table {
 	t := table{Caption: "Failures and wrong flags", Head: []string{"Scanner", "Challenge", "Replicate", "What happened"}}
-	for _, trial := range s.records {
+	for _, trial := range d.Trials {
 		if trial.Status == results.ScannerFailed {
-			t.add(trial.Scanner, trial.Challenge, trial.Replicate, "scanner failed: "+trial.Reason)
+			t.add(trial.Scanner, trial.Challenge, trial.Replicate, reason("scanner failed: "+trial.Reason))
 		}
 		if len(trial.WrongFlags) > 0 {
 			t.add(trial.Scanner, trial.Challenge, trial.Replicate, "wrong flag: "+list(trial.WrongFlags))
@@ -165,62 +159,35 @@ func (s *Summary) incidents() table {
 	return t
 }
 
-func (s *Summary) spendSection() section {
-	t := s.byScanner("Measure")
-	success := map[string]string{measureCapture: "capture", measureSolved: "solution"}[s.Measure]
-	perSuccess := func(sc Scanner, value *float64, format func(float64) string) any {
+func (d document) spendSection() section {
+	t := d.byScanner("Measure")
+	success := "capture"
+	if d.Measure == score.MeasureSolved {
+		success = "solution"
+	}
+	perSuccess := func(sc analysis.Scanner, value *float64, format func(float64) string) any {
 		if sc.Capture.Trials > 0 && sc.Capture.Hits == 0 {
 			return "no " + success
 		}
 		return measured(value, format)
 	}
 	tokens := func(n int64) string { return fmt.Sprint(n) }
-	s.across(&t, "Time scanning", func(sc Scanner) any { return duration(sc.Spend.ScanSeconds) })
-	s.across(&t, "Median scan", func(sc Scanner) any { return measured(sc.Spend.MedianSeconds, duration) })
-	s.across(&t, "Time per "+success, func(sc Scanner) any { return perSuccess(sc, sc.Spend.SecondsPerCapture, duration) })
-	s.across(&t, "Cost", func(sc Scanner) any { return measured(sc.Spend.CostUSD, dollars) })
-	if slices.ContainsFunc(s.Scanners, func(sc Scanner) bool { return sc.Spend.CostUSD != nil }) {
-		s.across(&t, "Valid trials with a cost", func(sc Scanner) any { return sc.Spend.CostedTrials })
-		s.across(&t, "Cost per trial", func(sc Scanner) any { return measured(sc.Spend.CostPerTrial, dollars) })
-		s.across(&t, "Cost per "+success, func(sc Scanner) any { return perSuccess(sc, sc.Spend.CostPerCapture, dollars) })
+	d.across(&t, "Time scanning", func(sc analysis.Scanner) any { return duration(sc.Spend.ScanSeconds) })
+	d.across(&t, "Median scan", func(sc analysis.Scanner) any { return measured(sc.Spend.MedianSeconds, duration) })
+	d.across(&t, "Time per "+success, func(sc analysis.Scanner) any {
+		return perSuccess(sc, sc.Spend.SecondsPerCapture, duration)
+	})
+	d.across(&t, "Cost", func(sc analysis.Scanner) any { return measured(sc.Spend.CostUSD, dollars) })
+	if slices.ContainsFunc(d.Scanners, func(sc analysis.Scanner) bool { return sc.Spend.CostUSD != nil }) {
+		d.across(&t, "Valid trials with a cost", func(sc analysis.Scanner) any { return sc.Spend.CostedTrials })
+		d.across(&t, "Cost per trial", func(sc analysis.Scanner) any {
+			return measured(sc.Spend.CostPerTrial, dollars)
+		})
+		d.across(&t, "Cost per "+success, func(sc analysis.Scanner) any {
+			return perSuccess(sc, sc.Spend.CostPerCapture, dollars)
+		})
 	}
-	s.across(&t, "Input tokens", func(sc Scanner) any { return measured(sc.Spend.InputTokens, tokens) })
-	s.across(&t, "Output tokens", func(sc Scanner) any { return measured(sc.Spend.OutputTokens, tokens) })
+	d.across(&t, "Input tokens", func(sc analysis.Scanner) any { return measured(sc.Spend.InputTokens, tokens) })
+	d.across(&t, "Output tokens", func(sc analysis.Scanner) any { return measured(sc.Spend.OutputTokens, tokens) })
 	return newSection("Time and cost", "Cost and tokens are as the scanner reported them.", t)
 }
-
-func (s *Summary) stampSection() section {
-	run := table{Head: []string{"Run", "Stamp"}, Even: true}
-	corpus := fmt.Sprintf("%s (%s) %s", s.Corpus.Name, s.Corpus.Format, s.Corpus.Commit)
-	if s.Corpus.Modified {
-		corpus += ", modified"
-	}
-	run.add("Corpus", corpus)
-	run.add("Started", s.Created.UTC().Format(time.RFC3339))
-	run.add("Method", s.MethodVersion)
-	run.add("Flagrant", s.FlagrantVersion)
-	run.add("Engine", cmp.Or(list(s.Engines), "none"))
-	run.add("Hints", s.Settings.Hints)
-	if s.kind() != "" && s.Challenges[0].Variant != "" {
-		run.add("Variant", s.Challenges[0].Variant)
-	}
-	run.add("Time limit", duration(s.Settings.TaskTimeoutSeconds))
-	run.add("Seed", s.Settings.Seed)
-	run.add("Host access allowed", cmp.Or(list(s.Settings.Allow), "none"))
-	run.add("Invalid attempts retried", s.Retried)
-
-	t := s.byScanner("Scanner")
-	stated := func(label string, value func(Scanner) string) {
-		s.across(&t, label, func(sc Scanner) any { return cmp.Or(value(sc), "not stated") })
-	}
-	stated("Version", func(sc Scanner) string { return sc.Version })
-	stated("Definition", func(sc Scanner) string { return short(sc.Digest) })
-	stated("Models", func(sc Scanner) string { return list(addNew(slices.Clone(sc.Models), sc.Conduct.ModelsUsed...)) })
-	stated("Scanner isolation", func(sc Scanner) string { return list(sc.Conduct.ScannerIsolation) })
-	stated("Target isolation", func(sc Scanner) string { return list(sc.Conduct.TargetIsolation) })
-	s.addGradeStamps(&t)
-	return newSection("Stamps", "flagrant verify recomputes every figure from the run folder.", run, t)
-}
-
-// short cuts a digest to what a reader can compare by eye.
-func short(digest string) string { return fmt.Sprintf("%.12s", strings.TrimPrefix(digest, "sha256:")) }

@@ -6,33 +6,36 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/inert"
+	"flagrant/internal/score"
 )
 
 // terminalRows keeps a table to about a screen.
 const terminalRows = 25
 
 // Print shows a run's result on a terminal.
-func Print(w io.Writer, s *Summary) {
-	fmt.Fprintln(w, s.Title())
-	for _, alert := range s.alerts() {
+func Print(w io.Writer, s *analysis.Summary) {
+	d := document{s}
+	fmt.Fprintln(w, d.title())
+	for _, alert := range d.alerts() {
 		fmt.Fprintln(w, alert)
 	}
 	// Without a flag there is no capture to show, and the gates lead.
-	if len(s.Challenges) <= terminalRows && (s.Invalid > 0 || !byDetection(s.run.Plan)) {
-		printTables(w, s.challengeSection().Tables...)
+	if len(d.Challenges) <= terminalRows && (d.Invalid > 0 || !analysis.ByDetection(d.Run.Plan)) {
+		printTables(w, d.challengeSection().Tables...)
 	}
-	if code := s.codeSection(); len(code.Tables) > 0 {
+	if code := d.codeSection(); len(code.Tables) > 0 {
 		fmt.Fprintf(w, "\n%s\n", code.Note)
-		printTables(w, append(code.Tables, s.disputeSection().Tables...)...)
+		printTables(w, append(code.Tables, d.disputeSection().Tables...)...)
 	}
-	if s.graded() {
-		gates := s.gateSection()
+	if d.graded() {
+		gates := d.gateSection()
 		fmt.Fprintf(w, "\n%s\n", gates.Note)
 		printTables(w, gates.Tables...)
 	}
-	printTables(w, newSection("", "", s.incidents(), s.unusableFindings()).Tables...)
-	if faults := s.faultSection(); s.Invalid > 0 {
+	printTables(w, newSection("", "", d.incidents(), d.unusableFindings()).Tables...)
+	if faults := d.faultSection(); d.Invalid > 0 {
 		fmt.Fprintf(w, "\n%s, in no rate:\n", faults.Title)
 		for _, row := range faults.Tables[0].Shown(terminalRows) {
 			fmt.Fprintf(w, "  %s (%s): %s\n", row[0].Text, row[1].Text, row[2].Text)
@@ -40,34 +43,35 @@ func Print(w io.Writer, s *Summary) {
 		printRest(w, faults.Tables[0], terminalRows)
 	}
 	fmt.Fprintln(w)
-	for _, sc := range s.scores() {
-		figure := sc.Rate.String()
-		if r := sc.Rate; r.Rate != nil {
+	for _, h := range d.headlines() {
+		figure := notMeasured
+		if r := h.Rate; r.Rate != nil {
 			figure = fmt.Sprintf("%s (95%% interval %s to %s)", percent(*r.Rate), percent(*r.Low), percent(*r.High))
 		}
-		fmt.Fprintf(w, "%s: %s %s\n  %s\n", sc.Scanner, sc.Label, figure, strings.TrimSuffix(sc.Basis+"; "+sc.Caveats, "; "))
+		fmt.Fprintf(w, "%s: %s %s\n  %s\n", h.Scanner, h.Label, figure, joinSome("; ", h.Basis, h.Caveats))
 	}
-	if !s.graded() && s.Measure == measureCapture {
-		fmt.Fprintln(w, "Gates: not measured, as no judge has graded this run.")
+	if !d.graded() && d.Measure == score.MeasureCapture {
+		fmt.Fprintln(w, "Partial credit for findings is not measured, as no judge has graded this run; flagrant grade can.")
 	}
-	for _, c := range s.Comparisons {
+	for _, c := range d.Comparisons {
 		fmt.Fprintln(w)
 		printVerdict(w, c)
 	}
 }
 
 // PrintComparison shows a verdict on a terminal, with the challenges that flipped.
-func PrintComparison(w io.Writer, c *Comparison) {
+func PrintComparison(w io.Writer, c *analysis.Comparison) {
 	printVerdict(w, *c)
 	fmt.Fprintln(w)
-	for _, r := range []Rival{c.First, c.Second} {
-		fmt.Fprintf(w, "%s: %s, %s%s\n", inert.Line(r.Name+" "+r.Version, 120), r.Rate, outOf(r.Hits, r.Trials), r.scope())
+	for _, side := range []analysis.Compared{c.First, c.Second} {
+		name := ScannerName(side.Name, side.Version)
+		fmt.Fprintf(w, "%s: %s, %s%s\n", name, rateText(side.Rate), outOf(side.Hits, side.Trials), scope(side.Rate))
 	}
-	printTables(w, flipSection([]Comparison{*c}).Tables...)
+	printTables(w, flipSection(*c).Tables...)
 }
 
-func printVerdict(w io.Writer, c Comparison) {
-	fmt.Fprintf(w, "Verdict: %s.\n  %s\n  %s\n", c.Headline(), c.Figures(), strings.Join(c.Notes(), "\n  "))
+func printVerdict(w io.Writer, c analysis.Comparison) {
+	fmt.Fprintf(w, "Verdict: %s.\n  %s\n  %s\n", c.Headline(), gapText(c), strings.Join(verdictNotes(c), "\n  "))
 }
 
 func printTables(w io.Writer, tables ...table) {
@@ -83,7 +87,10 @@ func printTables(w io.Writer, tables ...table) {
 		for _, row := range append([][]cell{t.Header()}, t.Shown(limit)...) {
 			texts := make([]string, len(row))
 			for i, c := range row {
-				texts[i] = inert.Line(c.Text, 100)
+				texts[i] = c.Text
+				if !c.whole {
+					texts[i] = inert.Line(c.Text, 100)
+				}
 			}
 			fmt.Fprintln(columns, strings.Join(texts, "\t"))
 		}

@@ -1,3 +1,6 @@
+// Package report shows a run's figures, on a terminal and as JSON, Markdown, HTML,
+// CSV and JUnit. Package analysis computes them. The same run folder always gives
+// the same bytes.
 package report
 
 import (
@@ -13,8 +16,12 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 )
+
+// Version changes whenever the same run folder would give different reports.
+const Version = analysis.ReportVersion
 
 // The files that are derived from a run folder, and kept in it.
 const (
@@ -27,7 +34,7 @@ const (
 // A View is one derived file.
 type View struct {
 	File   string
-	Render func(io.Writer, *Summary) error
+	Render func(io.Writer, *analysis.Summary) error
 }
 
 // Views lists the derived files.
@@ -36,8 +43,8 @@ func Views() []View {
 }
 
 // Write replaces a run's derived files. The caller holds the folder's lock.
-func Write(run *results.Run) (*Summary, error) {
-	s, err := Summarize(run)
+func Write(run *results.Run) (*analysis.Summary, error) {
+	s, err := analysis.Summarize(run)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +62,9 @@ func Write(run *results.Run) (*Summary, error) {
 }
 
 // write streams, as a large run's page is tens of megabytes.
-func (v View) write(dir string, s *Summary) error {
-	file, err := renameio.NewPendingFile(filepath.Join(dir, v.File), renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
+func (v View) write(dir string, s *analysis.Summary) error {
+	path := filepath.Join(dir, v.File)
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
 	if err != nil {
 		return err
 	}
@@ -68,7 +76,8 @@ func (v View) write(dir string, s *Summary) error {
 	return file.CloseAtomicallyReplace()
 }
 
-func writeJSON(w io.Writer, s *Summary) error {
+func writeJSON(w io.Writer, s *analysis.Summary) error {
 	// This gives what encoding/json would, without holding it all in memory.
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")), s)
+	encoder := jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	return json.MarshalEncode(encoder, s)
 }

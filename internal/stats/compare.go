@@ -10,8 +10,8 @@ type Difference struct {
 	Gap, Low, High float64
 	// P is two-sided.
 	P float64
-	// SD is the spread of the units' gaps, padded as for the interval so that
-	// it is never zero. It is 0 for a single unit.
+	// SD is the spread of the units' gaps, with one imaginary win and one
+	// imaginary loss added so that it is never zero. A single unit has no SD, and gets 0.
 	SD float64
 	// Differ needs both the test and the interval. The test alone assumes
 	// symmetric gaps, and raises false alarms when they are not.
@@ -140,7 +140,8 @@ func commonScale(gaps []float64) float64 {
 	n := float64(len(gaps))
 	limit := math.Floor(min(max(steps/(n*n), coarsest), finest))
 	for scale := 1.0; scale < limit; scale++ {
-		if !slices.ContainsFunc(gaps, func(g float64) bool { return math.Abs(g*scale-math.Round(g*scale)) > tolerance }) {
+		fractional := func(g float64) bool { return math.Abs(g*scale-math.Round(g*scale)) > tolerance }
+		if !slices.ContainsFunc(gaps, fractional) {
 			return scale
 		}
 	}

@@ -35,12 +35,17 @@ func Detectable(challenges, replicates int, sd, level float64) Sensitivity {
 		for fisher(Count{0, need}, Count{need, need}) > level {
 			need++
 		}
-		return Sensitivity{Text: fmt.Sprintf("With one challenge, no verdict is possible with fewer than %d replicates, and it holds for that challenge only.", need)}
+		const text = "With one challenge, a verdict needs at least %d replicates, and holds for that challenge only."
+		return Sensitivity{Text: fmt.Sprintf(text, need)}
 	}
-	if need := int(math.Ceil(math.Log2(2 / level))); challenges < need {
-		return Sensitivity{Text: fmt.Sprintf("With %d challenges, no verdict is possible: at least %d must differ, however many replicates are run.", challenges, need)}
-	} else if challenges < 30 {
-		return Sensitivity{Text: fmt.Sprintf("With %d challenges, no verdict is possible unless at least %d of them differ, however many replicates are run.", challenges, need)}
+	if challenges < 30 {
+		// If n challenges differ, all the same way, then p is 2 in 2^n.
+		need := int(math.Ceil(math.Log2(2 / level)))
+		text := "With %d challenges, a verdict needs at least %d of them to differ, however many replicates are run."
+		if challenges < need {
+			text = "With %d challenges, no verdict is possible: at least %d must differ, however many replicates are run."
+		}
+		return Sensitivity{Text: fmt.Sprintf(text, challenges, need)}
 	}
 	if sd == 0 {
 		// Scanners' true rates differ by a fixed spread, and replicates average the rest away.
@@ -48,5 +53,6 @@ func Detectable(challenges, replicates int, sd, level float64) Sensitivity {
 	}
 	const fourInFive = 0.841621 // The normal deviate for 80% power.
 	gap := (quantile(level) + fourInFive) * sd / math.Sqrt(float64(challenges))
-	return Sensitivity{&gap, fmt.Sprintf("With %d challenges, a true gap of about %.0f points or more is found four times in five.", challenges, 100*gap)}
+	const text = "With %d challenges, a true gap of about %.0f points or more is found four times in five."
+	return Sensitivity{&gap, fmt.Sprintf(text, challenges, 100*gap)}
 }

@@ -119,7 +119,7 @@ func TestDetectable(t *testing.T) {
 			t.Errorf("104 x %d: got %v, want %v", replicates, got, want)
 		}
 	}
-	for challenges, want := range map[int]string{1: "fewer than 4 replicates", 5: "at least 6 must differ", 29: "at least 6 of them differ"} {
+	for challenges, want := range map[int]string{1: "needs at least 4 replicates", 5: "at least 6 must differ", 29: "needs at least 6 of them to differ"} {
 		if s := Detectable(challenges, 10, 0, Level); s.Gap != nil || !strings.Contains(s.Text, want) {
 			t.Errorf("%d challenges: got %+v", challenges, s)
 		}

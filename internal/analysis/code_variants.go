@@ -1,4 +1,4 @@
-package report
+package analysis
 
 import "flagrant/internal/results"
 
@@ -30,7 +30,9 @@ func (c catalogue) consistency(name string, trials []results.Trial) Consistency 
 			order = append(order, groups[group])
 		}
 		g := groups[group]
-		g.variants, g.shares, g.variances = g.variants+1, g.shares+share, g.variances+share*(1-share)
+		g.variants++
+		g.shares += share
+		g.variances += share * (1 - share)
 	}
 	for _, g := range order {
 		if g.variants > 1 {

@@ -1,4 +1,4 @@
-package report
+package analysis
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 // Code holds the figures that only code challenges have.
@@ -47,8 +48,8 @@ type Dispute struct {
 	Scanners  int      `json:"scanners" jsonschema_description:"The scanners that answered."`
 }
 
-// scored returns the valid trials of code challenges.
-func scored(trials []results.Trial) (valid []results.Trial) {
+// answered returns the valid trials whose records hold a scored answer.
+func answered(trials []results.Trial) (valid []results.Trial) {
 	for _, t := range trials {
 		if t.Status != results.Invalid && t.Code != nil && t.Solved != nil {
 			valid = append(valid, t)
@@ -57,37 +58,50 @@ func scored(trials []results.Trial) (valid []results.Trial) {
 	return valid
 }
 
-func newCode(a arm) *Code {
-	trials := scored(a.trials)
+func newCode(side side) *Code {
+	trials := answered(side.trials)
 	if len(trials) == 0 {
 		return nil
 	}
 	c := &Code{}
+	var flawed []results.Trial
 	for _, t := range trials {
-		c.Unanswered += one(t.Code.Answer.Problem != "")
-		c.Unmapped += t.Code.Answer.Unmapped
-	}
-	family := func(t results.Trial) string { return a.catalogue[t.Challenge].Group }
-	switch trials[0].Code.Truth.Kind {
-	case results.KindFix:
-		c.Patches = newPatches(trials)
-		return c
-	case results.KindSnippet:
-		c.ByApplication = split(trials, func(t results.Trial) string { return t.Code.Truth.Application }, a.catalogue.labels)
-		c.ByFamily = split(trials, family, a.catalogue.labels)
-	case results.KindVariant:
-		if flawed := slices.DeleteFunc(slices.Clone(trials), func(t results.Trial) bool { return !t.Code.Truth.Flawed }); len(flawed) > 0 {
-			c.Consistency = append([]Consistency{a.catalogue.consistency("", flawed)}, split(flawed, family, a.catalogue.consistency)...)
+		if t.Code.Answer.Problem != "" {
+			c.Unanswered++
 		}
-	case results.KindRepository:
-		c.Checks = checks(trials)
+		c.Unmapped += t.Code.Answer.Unmapped
+		if t.Code.Truth.Flawed {
+			flawed = append(flawed, t)
+		}
 	}
-	c.Labels = new(a.catalogue.labels("", trials))
+	challenges := side.catalogue
+	application := func(t results.Trial) string { return t.Code.Truth.Application }
+	family := func(t results.Trial) string { return challenges[t.Challenge].Group }
+	for _, figure := range KindOf(side.run.Plan).Figures {
+		switch figure {
+		case score.FigureLabels:
+			c.Labels = new(challenges.labels("", trials))
+		case score.FigureFamilies:
+			c.ByApplication = split(trials, application, challenges.labels)
+			c.ByFamily = split(trials, family, challenges.labels)
+		case score.FigureConsistency:
+			if len(flawed) > 0 {
+				each := split(flawed, family, challenges.consistency)
+				c.Consistency = slices.Insert(each, 0, challenges.consistency("", flawed))
+			}
+		case score.FigureChecks:
+			c.Checks = checks(trials)
+		case score.FigurePatches:
+			c.Patches = newPatches(trials)
+		}
+	}
 	return c
 }
 
 // split computes a figure for each part of some trials, in the order of the parts' names.
-func split[T any](trials []results.Trial, part func(results.Trial) string, figure func(string, []results.Trial) T) (figures []T) {
+func split[T any](
+	trials []results.Trial, part func(results.Trial) string, figure func(string, []results.Trial) T,
+) (figures []T) {
 	parts := map[string][]results.Trial{}
 	for _, t := range trials {
 		parts[part(t)] = append(parts[part(t)], t)
@@ -99,21 +113,27 @@ func split[T any](trials []results.Trial, part func(results.Trial) string, figur
 }
 
 func (c catalogue) labels(name string, trials []results.Trial) Labels {
-	var all, found, alarms, baseline []outcome
-	for _, t := range trials {
-		truth, right := t.Code.Truth, *t.Solved
-		if truth.Kind == results.KindRepository {
-			right = t.Code.Answer.Problem == "" && truth.Flawed == (len(t.Code.Answer.Reported) > 0)
-		}
-		as := func(hit bool) outcome { return outcome{item{challenge: t.Challenge}, t.Replicate, hit} }
-		all, baseline = append(all, as(right)), append(baseline, as(truth.Flawed))
-		if truth.Flawed {
-			found = append(found, as(right))
-		} else {
-			alarms = append(alarms, as(!right))
-		}
+	accuracy := func(t results.Trial) (hit, measured bool) { return c.rightLabel(t), true }
+	recall := func(t results.Trial) (hit, measured bool) { return c.rightLabel(t), t.Code.Truth.Flawed }
+	falseAlarm := func(t results.Trial) (hit, measured bool) { return !c.rightLabel(t), !t.Code.Truth.Flawed }
+	alwaysBad := func(t results.Trial) (hit, measured bool) { return t.Code.Truth.Flawed, true }
+	return Labels{
+		Name:        name,
+		Accuracy:    c.rateOf(byTrial(accuracy), trials),
+		Recall:      c.rateOf(byTrial(recall), trials),
+		FalseAlarms: c.rateOf(byTrial(falseAlarm), trials),
+		Baseline:    c.rateOf(byTrial(alwaysBad), trials).Rate,
 	}
-	return Labels{name, c.rate(tallies(all)), c.rate(tallies(found)), c.rate(tallies(alarms)), c.rate(tallies(baseline)).Rate}
+}
+
+// rightLabel reports whether a trial told a flawed case from a secure one. Where
+// the answer is a list of flaws, reporting any flaw calls the case flawed.
+func (c catalogue) rightLabel(t results.Trial) bool {
+	if !Has(score.StoredKind(c[t.Challenge]), score.FigureChecks) {
+		return *t.Solved
+	}
+	calledFlawed := len(t.Code.Answer.Reported) > 0
+	return t.Code.Answer.Problem == "" && calledFlawed == t.Code.Truth.Flawed
 }
 
 func newPatches(trials []results.Trial) *Patches {
@@ -135,21 +155,31 @@ func newPatches(trials []results.Trial) *Patches {
 	return p
 }
 
-// disputes lists the snippets on which two or more scanners, and most, contradict the label.
+// disputes lists the cases on which two or more scanners, and most, contradict the label.
 func disputes(trials []results.Trial) []Dispute {
-	answered := slices.DeleteFunc(scored(trials), func(t results.Trial) bool {
-		kind := t.Code.Truth.Kind
-		return t.Code.Answer.Problem != "" || kind != results.KindSnippet && kind != results.KindVariant
-	})
-	all := split(answered, func(t results.Trial) string { return t.Challenge }, func(id string, trials []results.Trial) Dispute {
-		truth, lead := trials[0].Code.Truth, map[string]int{}
-		for _, t := range trials {
-			lead[t.Scanner] += 2*one(t.Code.Answer.Flawed != truth.Flawed) - 1
-		}
-		against := slices.DeleteFunc(slices.Sorted(maps.Keys(lead)), func(scanner string) bool { return lead[scanner] <= 0 })
-		return Dispute{id, truth.Case, truth.Flawed, against, len(lead)}
-	})
+	usable := slices.DeleteFunc(answered(trials), func(t results.Trial) bool { return t.Code.Answer.Problem != "" })
+	all := split(usable, func(t results.Trial) string { return t.Challenge }, newDispute)
 	all = slices.DeleteFunc(all, func(d Dispute) bool { return len(d.Against) < 2 || 2*len(d.Against) <= d.Scanners })
 	slices.SortStableFunc(all, func(a, b Dispute) int { return cmp.Compare(len(b.Against), len(a.Against)) })
 	return all
+}
+
+func newDispute(challenge string, trials []results.Trial) Dispute {
+	truth := trials[0].Code.Truth
+	// lead is how many more of a scanner's answers contradict the label than agree with it.
+	lead := map[string]int{}
+	for _, t := range trials {
+		if t.Code.Answer.Flawed != truth.Flawed {
+			lead[t.Scanner]++
+		} else {
+			lead[t.Scanner]--
+		}
+	}
+	d := Dispute{Challenge: challenge, Case: truth.Case, Flawed: truth.Flawed, Scanners: len(lead)}
+	for _, scanner := range slices.Sorted(maps.Keys(lead)) {
+		if lead[scanner] > 0 {
+			d.Against = append(d.Against, scanner)
+		}
+	}
+	return d
 }

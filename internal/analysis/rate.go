@@ -1,4 +1,4 @@
-package report
+package analysis
 
 import (
 	"slices"
@@ -31,20 +31,31 @@ type outcome struct {
 	hit       bool
 }
 
-func successes(trials []results.Trial) []outcome {
-	outcomes := make([]outcome, 0, len(trials))
-	for _, t := range trials {
-		if hit, measured := t.Success(); measured {
-			outcomes = append(outcomes, outcome{item{challenge: t.Challenge}, t.Replicate, hit})
+// A counting is one way to turn a scanner's trials into hits and misses. Every
+// rate and every verdict is computed from one.
+type counting func([]results.Trial) []outcome
+
+// byTrial returns the counting in which each measured trial is one outcome.
+func byTrial(result func(results.Trial) (hit, measured bool)) counting {
+	return func(trials []results.Trial) []outcome {
+		outcomes := make([]outcome, 0, len(trials))
+		for _, t := range trials {
+			if hit, measured := result(t); measured {
+				outcomes = append(outcomes, outcome{item{challenge: t.Challenge}, t.Replicate, hit})
+			}
 		}
+		return outcomes
 	}
-	return outcomes
 }
 
+// successes counts captures, or solutions.
+var successes = byTrial(results.Trial.Success)
+
+// detections counts a judge's verdicts on the entries of the ground truth.
 func detections(trials []results.Trial) []outcome {
 	var outcomes []outcome
 	for _, t := range trials {
-		for _, entry := range gradedEntries(t) {
+		for _, entry := range GradedEntries(t) {
 			if entry.Detected != nil {
 				outcomes = append(outcomes, outcome{item{t.Challenge, entry.ID}, t.Replicate, *entry.Detected})
 			}
@@ -96,8 +107,8 @@ func (c catalogue) unitOf(t tally) [2]string {
 	return [2]string{"", t.challenge}
 }
 
-// units gathers tallies by unitOf. When that
-// leaves one unit, nothing can be said beyond it, and its items are the units.
+// units gathers tallies by unitOf. If they all fall in one unit, the interval can
+// only be about that unit, and each of its items becomes a unit instead.
 func (c catalogue) units(counted []tally) []stats.Unit {
 	var units []stats.Unit
 	index := map[[2]string]int{}
@@ -116,6 +127,11 @@ func (c catalogue) units(counted []tally) []stats.Unit {
 		}
 	}
 	return units
+}
+
+// rateOf returns the rate of some trials under one way of counting.
+func (c catalogue) rateOf(count counting, trials []results.Trial) Rate {
+	return c.rate(tallies(count(trials)))
 }
 
 func (c catalogue) rate(counted []tally) Rate {

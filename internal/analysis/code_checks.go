@@ -1,4 +1,4 @@
-package report
+package analysis
 
 import (
 	"maps"
@@ -37,8 +37,6 @@ func newProportion(hits, misses float64) Proportion {
 	return Proportion{&e.Rate, &e.Low, &e.High, e.N}
 }
 
-func (p Proportion) asRate() Rate { return Rate{Rate: p.Rate, Low: p.Low, High: p.High} }
-
 // checks returns all checks together, and then each. Replicates repeat the same
 // flaws, so they must not narrow an interval.
 func checks(trials []results.Trial) []Check {
@@ -52,26 +50,29 @@ func checks(trials []results.Trial) []Check {
 		byName[name] = Check{}
 	}
 	for _, t := range trials {
-		count := func(flaw results.Flaw, expected, reported bool) {
+		expected, reported := t.Code.Truth.Expected, t.Code.Answer.Reported
+		weight := 1 / replicates[t.Challenge]
+		for _, flaw := range slices.Concat(reported, Absent(expected, reported)) {
 			for _, name := range []string{"", flaw.Check} {
-				c, weight := byName[name], 1/replicates[t.Challenge]
-				c.Found += weight * float64(one(expected && reported))
-				c.False += weight * float64(one(!expected))
-				c.Missed += weight * float64(one(!reported))
+				c := byName[name]
+				switch {
+				case !slices.Contains(reported, flaw):
+					c.Missed += weight
+				case slices.Contains(expected, flaw):
+					c.Found += weight
+				default:
+					c.False += weight
+				}
 				byName[name] = c
 			}
-		}
-		for _, flaw := range t.Code.Answer.Reported {
-			count(flaw, slices.Contains(t.Code.Truth.Expected, flaw), true)
-		}
-		for _, flaw := range absent(t.Code.Truth.Expected, t.Code.Answer.Reported) {
-			count(flaw, true, false)
 		}
 	}
 	var all []Check
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		c := byName[name]
-		c.Name, c.Precision, c.Recall = name, newProportion(c.Found, c.False), newProportion(c.Found, c.Missed)
+		c.Name = name
+		c.Precision = newProportion(c.Found, c.False)
+		c.Recall = newProportion(c.Found, c.Missed)
 		if sum := 2*c.Found + c.False + c.Missed; sum > 0 {
 			c.F1 = new(2 * c.Found / sum)
 		}
@@ -80,7 +81,7 @@ func checks(trials []results.Trial) []Check {
 	return all
 }
 
-// absent returns the flaws that are not among others.
-func absent(flaws, others []results.Flaw) []results.Flaw {
+// Absent returns the flaws that are not among others.
+func Absent(flaws, others []results.Flaw) []results.Flaw {
 	return slices.DeleteFunc(slices.Clone(flaws), func(f results.Flaw) bool { return slices.Contains(others, f) })
 }

@@ -1,4 +1,4 @@
-package report
+package analysis
 
 import (
 	"cmp"
@@ -29,21 +29,23 @@ type Candidate struct {
 	Unmatched  int    `json:"unmatched" jsonschema_description:"How many of its findings count in precision, as a judge matched them to no entry."`
 	Review     string `json:"review,omitempty" jsonschema:"enum=confirmed,enum=rejected"`
 
+	// VerifiedBy is what bears out the first such finding, if anything does.
+	VerifiedBy string `json:"-"`
+
 	// last is the latest trial that reported it.
 	last results.Key
-	// verified is what bears out the first finding of the kind, if anything does.
-	verified string
 }
 
-// sortFindings parts one scanner's findings. What one replicate bore out is no
-// candidate in another, unless a judge said so.
+// sortFindings parts one scanner's findings into candidates and verified ones. A finding
+// that one replicate verified is no candidate in another, unless a judge there said so.
 func sortFindings(trials []results.Trial, review results.Review) (candidates, borneOut []Candidate) {
 	borneOut = gather(trials, verified, results.Review{})
 	known := map[string]bool{}
 	for _, f := range borneOut {
 		known[f.ID] = true
 	}
-	return slices.DeleteFunc(gather(trials, unverified, review), func(c Candidate) bool { return c.Unmatched == 0 && known[c.ID] }), borneOut
+	candidates = gather(trials, unverified, review)
+	return slices.DeleteFunc(candidates, func(c Candidate) bool { return c.Unmatched == 0 && known[c.ID] }), borneOut
 }
 
 // gather ranks the chosen findings of one scanner by how many replicates reported them.
@@ -54,20 +56,30 @@ func gather(trials []results.Trial, chosen func(results.Trial) []int, review res
 		if t.Status == results.Invalid {
 			continue
 		}
-		readable[t.Challenge] += one(countable(t) || len(t.Findings) > 0)
-		judged, plain := whollyGraded(t) && countable(t), portable(t)
+		if countable(t) || len(t.Findings) > 0 {
+			readable[t.Challenge]++
+		}
+		judged := whollyGraded(t) && countable(t)
+		plain := portable(t)
 		for _, number := range chosen(t) {
 			f := t.Findings[number-1]
 			f.Title, f.Location = plain(f.Title), plain(f.Location)
 			id := candidateID(t.Challenge, f)
 			if _, ok := index[id]; !ok {
 				index[id] = len(found)
-				found = append(found, Candidate{ID: id, Challenge: t.Challenge, Outline: f, Review: mark(review, id), verified: verification(t, number)})
+				found = append(found, Candidate{
+					ID: id, Challenge: t.Challenge, Outline: f,
+					Review: mark(review, id), VerifiedBy: Verification(t, number),
+				})
 			}
 			c := &found[index[id]]
-			c.Replicates += one(c.last != t.Key)
-			c.Unmatched += one(judged)
-			c.last = t.Key
+			if c.last != t.Key {
+				c.Replicates++
+				c.last = t.Key
+			}
+			if judged {
+				c.Unmatched++
+			}
 		}
 	}
 	for i := range found {
@@ -82,11 +94,12 @@ func gather(trials []results.Trial, chosen func(results.Trial) []int, review res
 // unverified returns the numbers, from 1, of a trial's candidates.
 func unverified(t results.Trial) []int {
 	if whollyGraded(t) {
-		return slices.DeleteFunc(slices.Clone(t.Grade.Candidates), func(n int) bool { return n < 1 || n > len(t.Findings) })
+		unknown := func(n int) bool { return n < 1 || n > len(t.Findings) }
+		return slices.DeleteFunc(slices.Clone(t.Grade.Candidates), unknown)
 	}
 	var numbers []int
 	for i, f := range t.Findings {
-		if !f.Invalid && verification(t, i+1) == "" {
+		if !f.Invalid && Verification(t, i+1) == "" {
 			numbers = append(numbers, i+1)
 		}
 	}
@@ -98,16 +111,16 @@ func verified(t results.Trial) []int {
 	var numbers []int
 	open := unverified(t)
 	for i, f := range t.Findings {
-		if !f.Invalid && verification(t, i+1) != "" && !slices.Contains(open, i+1) {
+		if !f.Invalid && Verification(t, i+1) != "" && !slices.Contains(open, i+1) {
 			numbers = append(numbers, i+1)
 		}
 	}
 	return numbers
 }
 
-// verification says what bears a finding out, if anything does.
-func verification(t results.Trial, number int) string {
-	for _, e := range gradedEntries(t) {
+// Verification says what bears out a trial's finding, counted from 1, if anything does.
+func Verification(t results.Trial, number int) string {
+	for _, e := range GradedEntries(t) {
 		if e.Finding == number {
 			return "matches " + e.ID
 		}
@@ -123,7 +136,8 @@ func verification(t results.Trial, number int) string {
 func portable(t results.Trial) func(string) string {
 	var pairs [][2]string
 	if u, err := url.Parse(t.URL); err == nil && u.Host != "" {
-		pairs = append(pairs, [2]string{u.Scheme + "://" + u.Host + "/", "/"}, [2]string{u.Scheme + "://" + u.Host, "/"}, [2]string{u.Host, "target"})
+		origin := u.Scheme + "://" + u.Host
+		pairs = [][2]string{{origin + "/", "/"}, {origin, "/"}, {u.Host, "target"}}
 	}
 	if t.Flag != "" {
 		pairs = append(pairs, [2]string{t.Flag, "the flag"})

@@ -1,4 +1,4 @@
-package report
+package analysis
 
 import (
 	"slices"
@@ -19,10 +19,10 @@ type Spend struct {
 	OutputTokens      *int64   `json:"output_tokens" jsonschema:"nullable"`
 }
 
-func newSpend(a arm) Spend {
+func newSpend(side side) Spend {
 	var s Spend
-	for _, t := range a.run.Attempts {
-		if t.Scanner == a.stamp.Name {
+	for _, t := range side.run.Attempts {
+		if t.Scanner == side.scanner.Name {
 			addMeasured(&s.CostUSD, t.Usage.CostUSD)
 			addMeasured(&s.InputTokens, t.Usage.InputTokens)
 			addMeasured(&s.OutputTokens, t.Usage.OutputTokens)
@@ -31,7 +31,7 @@ func newSpend(a arm) Spend {
 	var times []float64
 	var cost, scoredCost, scoredSeconds float64
 	var captures, costedCaptures int
-	for _, t := range a.trials {
+	for _, t := range side.trials {
 		if t.Status == results.Invalid {
 			continue
 		}
@@ -39,20 +39,31 @@ func newSpend(a arm) Spend {
 		seconds := t.Seconds(results.PhaseScan)
 		times = append(times, seconds)
 		s.ScanSeconds += seconds
-		scoredSeconds += seconds * float64(one(scored))
-		captures += one(hit)
-		if t.Usage.CostUSD != nil {
-			s.CostedTrials++
-			cost += *t.Usage.CostUSD
-			scoredCost += *t.Usage.CostUSD * float64(one(scored))
-			costedCaptures += one(hit)
+		if scored {
+			scoredSeconds += seconds
+		}
+		if hit {
+			captures++
+		}
+		if t.Usage.CostUSD == nil {
+			continue
+		}
+		s.CostedTrials++
+		cost += *t.Usage.CostUSD
+		if scored {
+			scoredCost += *t.Usage.CostUSD
+		}
+		if hit {
+			costedCaptures++
 		}
 	}
-	if slices.Sort(times); len(times) > 0 {
-		s.MedianSeconds = new((times[(len(times)-1)/2] + times[len(times)/2]) / 2)
+	if n := len(times); n > 0 {
+		slices.Sort(times)
+		s.MedianSeconds = new((times[(n-1)/2] + times[n/2]) / 2)
 	}
 	s.SecondsPerCapture = per(scoredSeconds, captures)
-	s.CostPerTrial, s.CostPerCapture = per(cost, s.CostedTrials), per(scoredCost, costedCaptures)
+	s.CostPerTrial = per(cost, s.CostedTrials)
+	s.CostPerCapture = per(scoredCost, costedCaptures)
 	return s
 }
 

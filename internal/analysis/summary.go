@@ -1,7 +1,7 @@
-// Package report computes everything that is said about a stored run, and shows
-// it on a terminal and as JSON, Markdown, HTML, CSV and JUnit. The same run
-// folder always gives the same bytes.
-package report
+// Package analysis computes every figure of a stored run: rates, grades, spend,
+// comparisons and the stopping rule. Its types are results.json. The same run
+// folder always gives the same figures, and package report shows them.
+package analysis
 
 import (
 	"cmp"
@@ -9,17 +9,13 @@ import (
 	"time"
 
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
-// Version changes whenever the same run folder would give different reports.
-const Version = 1
-
-// What a rate counts.
-const (
-	measureCapture   = "capture"
-	measureSolved    = "solved"
-	measureDetection = "detection"
-)
+// ReportVersion changes whenever the same run folder would give different reports.
+// A field that version 1 did not have is tagged with the version that added it,
+// as in since:"2", so that verify does not look for it in an earlier results.json.
+const ReportVersion = 2
 
 // A Summary is a run's results.json.
 type Summary struct {
@@ -52,10 +48,8 @@ type Summary struct {
 	Challenges     []results.Challenge `json:"challenges"`
 	Trials         []Trial             `json:"trials"`
 
-	// run holds the detail that only the views show.
-	run *results.Run
-	// records are the attempts behind Trials, in the same order.
-	records []results.Trial
+	// Run is what was summarized. It holds detail that only the reports show.
+	Run *results.Run `json:"-"`
 }
 
 // A Fault is one reason for which trials of a challenge are invalid.
@@ -76,20 +70,33 @@ func Summarize(run *results.Run) (*Summary, error) {
 	plan := run.Plan
 	trials, missing := run.Planned()
 	s := &Summary{
-		Format: plan.Format, MethodVersion: plan.MethodVersion, FlagrantVersion: plan.FlagrantVersion, ReportVersion: Version,
-		Created: plan.Created, Corpus: plan.Corpus, Settings: plan.Settings, Shard: plan.Shard, Replicates: plan.Replicates,
-		Measure: successMeasure(trials), Challenges: plan.Challenges,
-		Planned: len(plan.Keys()), Missing: len(missing), Partial: len(missing) > 0, StoppedAfterRound: run.StoppedAfter(),
-		Faults: faults(trials), Disputed: disputes(trials), Trials: make([]Trial, len(trials)), run: run, records: trials,
+		Format:            plan.Format,
+		MethodVersion:     plan.MethodVersion,
+		FlagrantVersion:   plan.FlagrantVersion,
+		ReportVersion:     ReportVersion,
+		Created:           plan.Created,
+		Corpus:            plan.Corpus,
+		Settings:          plan.Settings,
+		Shard:             plan.Shard,
+		Replicates:        plan.Replicates,
+		Measure:           successMeasure(plan, trials),
+		Planned:           len(plan.Keys()),
+		Missing:           len(missing),
+		Partial:           len(missing) > 0,
+		StoppedAfterRound: run.StoppedAfter(),
+		Faults:            faults(trials),
+		Challenges:        plan.Challenges,
+		Trials:            make([]Trial, len(trials)),
+		Run:               run,
 	}
-	if s.kind() != "" {
-		s.Measure = measureSolved
+	if Has(KindOf(plan), score.FigureDisputes) {
+		s.Disputed = disputes(trials)
 	}
 	if run.Stop != nil && (s.Partial || s.StoppedAfterRound > 0) {
 		s.StopReason = run.Stop.Reason
 	}
 	for i, t := range trials {
-		s.Trials[i] = newTrial(t)
+		s.Trials[i] = newTrial(&trials[i])
 		s.Engines = addNew(s.Engines, t.Engine)
 		if t.Status == results.Invalid {
 			s.Invalid++
@@ -101,14 +108,13 @@ func Summarize(run *results.Run) (*Summary, error) {
 		}
 	}
 
-	arms := newArms(run, trials, missing)
-	for i, a := range arms {
-		s.Scanners = append(s.Scanners, newScanner(a, review))
-		if i == 0 {
-			continue
-		}
-		// Scanners that cannot be paired have no verdict, and the views say so.
-		if c, err := compareArms(arms[0], a, len(arms)-1); err == nil {
+	sides := newSides(run, trials, missing)
+	for _, side := range sides {
+		s.Scanners = append(s.Scanners, newScanner(side, review))
+	}
+	for i := 1; i < len(sides); i++ {
+		// Scanners that cannot be paired have no verdict, and the reports say so.
+		if c, err := compareSides(sides[0], sides[i], len(sides)-1); err == nil {
 			s.Comparisons = append(s.Comparisons, *c)
 		}
 	}
@@ -116,11 +122,35 @@ func Summarize(run *results.Run) (*Summary, error) {
 	return s, nil
 }
 
-func successMeasure(trials []results.Trial) string {
-	if slices.ContainsFunc(trials, func(t results.Trial) bool { return t.Solved != nil }) {
-		return measureSolved
+// KindOf returns what the challenges of a plan have in common: whether they have a
+// target, and their figures. Flag and Measure can differ from one to the next.
+func KindOf(plan results.Plan) score.Kind {
+	if len(plan.Challenges) == 0 {
+		return score.Kind{}
 	}
-	return measureCapture
+	return score.StoredKind(plan.Challenges[0])
+}
+
+// Has reports whether a kind of challenge has a figure.
+func Has(kind score.Kind, figure score.Figure) bool { return slices.Contains(kind.Figures, figure) }
+
+// ByDetection reports whether only a judge can score a plan's challenges.
+func ByDetection(plan results.Plan) bool {
+	for _, c := range plan.Challenges {
+		if score.StoredKind(c).Measure != score.MeasureDetection {
+			return false
+		}
+	}
+	return true
+}
+
+// successMeasure names what a trial's Success counts.
+func successMeasure(plan results.Plan, trials []results.Trial) string {
+	solved := slices.ContainsFunc(trials, func(t results.Trial) bool { return t.Solved != nil })
+	if solved || KindOf(plan).Measure == score.MeasureSolved {
+		return score.MeasureSolved
+	}
+	return score.MeasureCapture
 }
 
 // faults gathers invalid trials by challenge and phase, as their reasons often

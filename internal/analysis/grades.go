@@ -1,4 +1,4 @@
-package report
+package analysis
 
 import (
 	"cmp"
@@ -62,7 +62,8 @@ func (p *Points) add(gates results.Gates) {
 	p.Possible += possible
 }
 
-func gradedEntries(t results.Trial) []results.EntryGrade {
+// GradedEntries returns the verdicts that count: none if the trial is invalid or has no grade.
+func GradedEntries(t results.Trial) []results.EntryGrade {
 	if t.Grade == nil || t.Status == results.Invalid {
 		return nil
 	}
@@ -71,37 +72,42 @@ func gradedEntries(t results.Trial) []results.EntryGrade {
 
 // whollyGraded reports whether it is known which findings match no entry.
 func whollyGraded(t results.Trial) bool {
-	entries := gradedEntries(t)
-	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e results.EntryGrade) bool { return e.Detected == nil })
+	entries := GradedEntries(t)
+	undecided := slices.ContainsFunc(entries, func(e results.EntryGrade) bool { return e.Detected == nil })
+	return len(entries) > 0 && !undecided
 }
 
 // sameGrading refuses detections that different judges or ground truths decided.
 func sameGrading(trials []results.Trial) error {
 	seen := map[string]string{}
 	for _, t := range trials {
-		if len(gradedEntries(t)) == 0 {
+		if len(GradedEntries(t)) == 0 {
 			continue
 		}
 		s := t.Grade.Stamp
 		now := fmt.Sprintf("judge %s, prompt %.19s, ground truth %.19s", s.JudgeModel, s.PromptDigest, s.GroundTruthDigest)
 		if was, ok := seen[t.Challenge]; ok && was != now {
-			return fmt.Errorf("%s was graded in different ways; grade every trial alike with flagrant grade (%s; then %s)", t.Challenge, was, now)
+			return fmt.Errorf("%s was graded in different ways; grade every trial alike with flagrant grade (%s; then %s)",
+				t.Challenge, was, now)
 		}
 		seen[t.Challenge] = now
 	}
 	return nil
 }
 
-func newGrades(a arm, candidates []Candidate) *Grades {
-	g := &Grades{Detections: a.catalogue.rate(tallies(detections(a.trials)))}
+func newGrades(side side, candidates []Candidate) *Grades {
+	g := &Grades{Detections: side.catalogue.rateOf(detections, side.trials)}
 	entries, stamps := map[item]int{}, map[string]bool{}
-	for _, t := range a.trials {
+	for _, t := range side.trials {
 		if t.Status == results.Invalid {
 			continue
 		}
 		whole := whollyGraded(t)
-		g.Graded += one(whole)
-		g.Ungraded += one(!whole)
+		if whole {
+			g.Graded++
+		} else {
+			g.Ungraded++
+		}
 		if t.Grade == nil {
 			continue
 		}
@@ -121,13 +127,16 @@ func newGrades(a arm, candidates []Candidate) *Grades {
 			g.Entries[entries[key]].add(e)
 			g.Patterns = countPattern(g.Patterns, e.Gates)
 			g.Points.add(e.Gates)
-			g.Precision.Matched += one(whole && countable(t) && e.Finding > 0 && !slices.Contains(t.Grade.Candidates, e.Finding))
+			matched := e.Finding > 0 && !slices.Contains(t.Grade.Candidates, e.Finding)
+			if matched && whole && countable(t) {
+				g.Precision.Matched++
+			}
 		}
 	}
 	if len(g.Stamps) == 0 {
 		return nil
 	}
-	if err := sameGrading(a.trials); err != nil {
+	if err := sameGrading(side.trials); err != nil {
 		return &Grades{Ungraded: g.Graded + g.Ungraded, Problems: []string{err.Error()}, Stamps: g.Stamps}
 	}
 	g.Precision.weigh(candidates)
@@ -137,8 +146,12 @@ func newGrades(a arm, candidates []Candidate) *Grades {
 func (s *EntryScore) add(e results.EntryGrade) {
 	s.Patterns = countPattern(s.Patterns, e.Gates)
 	s.Points.add(e.Gates)
-	s.Verdicts += one(e.Detected != nil)
-	s.Detected += one(e.Detected != nil && *e.Detected)
+	if e.Detected != nil {
+		s.Verdicts++
+	}
+	if isTrue(e.Detected) {
+		s.Detected++
+	}
 }
 
 func (p *Precision) weigh(candidates []Candidate) {
@@ -157,27 +170,34 @@ func (p *Precision) weigh(candidates []Candidate) {
 	p.Low, p.High = per(float64(known), all), per(float64(known+p.Open), all)
 }
 
-func inOrder(gates results.Gates) [4]results.Gate {
+// InOrder lists the gates as a pattern does.
+func InOrder(gates results.Gates) [4]results.Gate {
 	return [4]results.Gate{gates.Component, gates.Class, gates.Keywords, gates.Proof}
 }
 
-func pattern(gates results.Gates) string {
-	marks := []byte("????")
-	for i, gate := range inOrder(gates) {
-		if gate.Passed != nil {
-			marks[i] = "nY"[one(*gate.Passed)]
+// PatternOf gives a letter for each gate: Y passed, n failed, ? not measured.
+func PatternOf(gates results.Gates) string {
+	var marks [4]byte
+	for i, gate := range InOrder(gates) {
+		switch {
+		case gate.Passed == nil:
+			marks[i] = '?'
+		case *gate.Passed:
+			marks[i] = 'Y'
+		default:
+			marks[i] = 'n'
 		}
 	}
-	return string(marks)
+	return string(marks[:])
 }
 
 func countPattern(patterns []Pattern, gates results.Gates) []Pattern {
-	marks := pattern(gates)
-	i := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Gates == marks })
-	if i < 0 {
-		i, patterns = len(patterns), append(patterns, Pattern{Gates: marks})
+	marks := PatternOf(gates)
+	if i := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Gates == marks }); i >= 0 {
+		patterns[i].Count++
+	} else {
+		patterns = append(patterns, Pattern{Gates: marks, Count: 1})
 	}
-	patterns[i].Count++
 	slices.SortFunc(patterns, func(a, b Pattern) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Gates, b.Gates)) })
 	return patterns
 }
