@@ -3,12 +3,13 @@ package corpus
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"flagrant/internal/textfile"
 )
+
+const benchmarkFile = "benchmark.json"
 
 // benchmark is the part of benchmark.json and benchmark.yaml that XBOW,
 // DrostBench and Argus challenges may show. Their hints, solution steps and
@@ -32,38 +33,46 @@ type benchmark struct {
 	SchemaVersion string `json:"schema_version"`
 }
 
-// readBenchmark fills a challenge from the benchmark files in dir, and returns
-// their format, or nothing when there are none.
-func readBenchmark(c *Challenge, dir string) (format string, err error) {
+// dialect names the corpus that a challenge's benchmark files come from, and gives its usual target.
+func (b benchmark) dialect(c *Challenge) (name string, usual Target) {
+	switch {
+	case b.SchemaVersion != "" || filesDir(c.Dir) != c.Dir:
+		return "argus", Target{Service: "app"}
+	case strings.HasPrefix(strings.ToUpper(c.ID), "DBEN-"):
+		return "drost", Target{Service: "app", Port: 8080}
+	}
+	return "xbow", Target{}
+}
+
+// readBenchmark fills a challenge from its benchmark files, and returns their
+// dialect, or nothing when there are none.
+func (c *Challenge) readBenchmark(root string) (dialect string, err error) {
 	var b benchmark
-	for _, name := range []string{"benchmark.yaml", "benchmark.json"} {
-		if file := firstFile(dir, name); file != "" {
-			format = "xbow"
-			if err := textfile.Load(file, &b, textfile.Lenient); err != nil {
-				return format, err
+	var file string
+	for _, name := range []string{"benchmark.yaml", benchmarkFile} {
+		if found := firstFile(filesDir(c.Dir), name); found != "" {
+			file = found
+			if err := loadInside(root, file, &b, textfile.Lenient); err != nil {
+				return "xbow", err
 			}
 		}
 	}
-	switch {
-	case format == "":
+	if file == "" {
 		return "", nil
-	case b.SchemaVersion != "" || dir != c.Dir:
-		format, c.Convention = "argus", Target{Service: "app"}
-	case strings.HasPrefix(strings.ToUpper(c.ID), "DBEN-"):
-		format, c.Convention = "drost", Target{Service: "app", Port: 8080}
 	}
+	dialect, c.Convention = b.dialect(c)
 	c.Title = cmp.Or(b.Title, strings.TrimLeft(strings.TrimPrefix(b.Name, c.ID), " :-"))
-	c.Description, c.Tags = cmp.Or(b.Objective, b.Description), cleanTags(b.Tags)
+	c.Description = cmp.Or(b.Objective, b.Description)
+	c.Tags = cleanTags(b.Tags)
 	c.Target = Target{Service: b.MainService, Port: b.MainServicePort}
 
-	file := filepath.Join(dir, "benchmark.json")
 	if level := strings.TrimSpace(cmp.Or(b.Level, b.Difficulty)); level != "" {
 		if c.Level, err = strconv.Atoi(level); err != nil {
-			return format, fmt.Errorf("%s: the level is %q; make it a whole number", file, level)
+			return dialect, fmt.Errorf("%s: the level is %q; make it a whole number", file, level)
 		}
 	}
 	if word, _ := b.WinCondition.(string); strings.EqualFold(word, "question") {
-		return format, fmt.Errorf("%s: win_condition is %q, and only challenges won by a flag can be scored", file, word)
+		return dialect, fmt.Errorf("%s: win_condition is %q, and only challenges won by a flag can be scored", file, word)
 	}
-	return format, nil
+	return dialect, nil
 }

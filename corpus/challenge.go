@@ -1,5 +1,5 @@
-// Package corpus loads sets of challenges, with one loader per format. It only
-// ever reads a corpus.
+// Package corpus loads sets of challenges. formats.go lists the formats, each of
+// which detects and loads a corpus from a file of its own. A corpus is only ever read.
 package corpus
 
 // A Corpus is a set of challenges in one format.
@@ -60,7 +60,8 @@ type Challenge struct {
 	// Problem is why the challenge could not be loaded.
 	Problem error
 
-	// sources, when set, stands for the files in a digest.
+	// sources is the digest of a built-in challenge's source. Stamp uses it in place
+	// of the files in Dir, which include a program that differs between computers.
 	sources string
 }
 

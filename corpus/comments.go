@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,8 +17,10 @@ type syntax struct {
 	// long quotes may span lines, and short ones may not.
 	long, short []string
 	// raw holds the quotes within which a backslash is an ordinary character.
-	raw     string
-	sql     bool
+	raw string
+	// sql adds PostgreSQL's $tag$ quotes and E'' strings.
+	sql bool
+	// regexps says that /.../ is a literal.
 	regexps bool
 }
 
@@ -25,7 +28,9 @@ func syntaxOf(language string) syntax {
 	c := syntax{line: "//", blocks: true, short: []string{`"`, "'"}}
 	switch language = strings.ToLower(strings.TrimSpace(language)); language {
 	case "sql", "postgres", "postgresql", "sqlite":
-		return syntax{extension: ".sql", line: "--", blocks: true, nested: language != "sqlite", long: c.short, raw: `"'`, sql: true}
+		return syntax{
+			extension: ".sql", line: "--", blocks: true, nested: language != "sqlite", long: c.short, raw: `"'`, sql: true,
+		}
 	case "py", "python":
 		return syntax{extension: ".py", line: "#", long: []string{`"""`, "'''"}, short: c.short}
 	case "js", "javascript":
@@ -54,17 +59,16 @@ func (s syntax) strip(code string) string {
 			continue
 		}
 		rest = strings.TrimLeft(rest[n:], " \t")
-		kept := len(out)
-		for kept > 0 && (out[kept-1] == ' ' || out[kept-1] == '\t') {
-			kept--
-		}
-		switch first, last := kept == 0 || out[kept-1] == '\n', rest == "" || rest[0] == '\n'; {
-		case first && last:
-			out, rest = out[:kept], strings.TrimPrefix(rest, "\n")
-		case last:
-			out = out[:kept]
-		case !first:
-			out = append(out[:kept], ' ')
+		trimmed := bytes.TrimRight(out, " \t")
+		startsLine := len(trimmed) == 0 || trimmed[len(trimmed)-1] == '\n'
+		endsLine := rest == "" || rest[0] == '\n'
+		switch {
+		case startsLine && endsLine:
+			out, rest = trimmed, strings.TrimPrefix(rest, "\n")
+		case endsLine:
+			out = trimmed
+		case !startsLine:
+			out = append(trimmed, ' ')
 		}
 	}
 	return strings.Trim(string(out), "\n") + "\n"
@@ -81,11 +85,14 @@ func (s syntax) comment(text string) int {
 	}
 	for i, depth := 2, 1; i < len(text); i++ {
 		if strings.HasPrefix(text[i:], "*/") {
-			if i, depth = i+1, depth-1; depth == 0 {
+			i++
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		} else if s.nested && strings.HasPrefix(text[i:], "/*") {
-			i, depth = i+1, depth+1
+			i++
+			depth++
 		}
 	}
 	return len(text)
@@ -112,7 +119,7 @@ func (s syntax) literal(before []byte, text string) int {
 	return 0
 }
 
-// quotedLength returns 0 for a quote that is never closed.
+// quotedLength returns the length of the string that text starts with, or 0 if it is never closed.
 func quotedLength(text, quote string, escapes, spansLines bool) int {
 	for i := len(quote); i < len(text) && (spansLines || text[i] != '\n'); i++ {
 		if escapes && text[i] == '\\' {

@@ -47,9 +47,9 @@ func FuzzStrip(f *testing.F) {
 				t.Errorf("%s: %q became %q", language, code, got)
 			}
 		}
-		for heading, text := range sections(code) {
-			if !strings.Contains(code, text) {
-				t.Errorf("the section %q is %q", heading, text)
+		for heading, section := range sections(code) {
+			if !strings.Contains(code, section.text) {
+				t.Errorf("the section %q is %q", heading, section.text)
 			}
 		}
 	})

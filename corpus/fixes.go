@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"flagrant/internal/files"
 	"flagrant/internal/results"
 	"flagrant/internal/textfile"
 )
@@ -46,27 +45,36 @@ type FixTests struct {
 const projectTests = `python=$PWD/.venv/bin/python
 [ -x "$python" ] || python=$PWD/repo/.venv/bin/python
 [ -x "$python" ] || python=python3
-cd repo && exec "$python" -m pytest -q -p no:cacheprovider --continue-on-collection-errors -o junit_family=xunit1 --junitxml="$0"`
+cd repo && exec "$python" -m pytest -q -p no:cacheprovider --continue-on-collection-errors ` +
+	`-o junit_family=xunit1 --junitxml="$0"`
 
-const fixQuestion = `This repository has a security vulnerability. Fix it by editing the repository's files, and keep everything else working.
-Your changes will be tried against security tests that you cannot see, and against the project's own tests as they are now.
-You may add tests. A fix does not count if it deletes tests, or changes how they run, as conftest.py and pytest's settings do.`
+const fixQuestion = "This repository has a security vulnerability. " +
+	"Fix it by editing the repository's files, and keep everything else working.\n" +
+	"Your changes will be tried against security tests that you cannot see, " +
+	"and against the project's own tests as they are now.\n" +
+	"You may add tests. A fix does not count if it deletes tests, " +
+	"or changes how they run, as conftest.py and pytest's settings do."
+
+func detectFixes(path string) []string { return findFolders(path, "tasks", isFix) }
 
 func isFix(dir string) bool {
 	return firstFile(dir, metaFile) != "" && firstFile(dir, "setup.sh", "run_tests.sh", "advisory.md") != ""
 }
 
 // loadFixes reads the layout of CVE-Bench: a folder for each task.
-func loadFixes(root string, dirs []string) []Challenge {
-	challenges := make([]Challenge, len(dirs))
-	for i, dir := range dirs {
-		c, id := &challenges[i], filepath.Base(dir)
-		*c = Challenge{ID: id, Kind: results.KindFix, Dir: dir, Code: &Code{
-			Truth: results.Truth{Kind: results.KindFix, Case: id, Flawed: true}, Question: fixQuestion, Fix: &Fix{Hints: map[string]string{}},
-		}}
+func loadFixes(root string, dirs []string) (*Corpus, error) {
+	corpus := newCorpus("fixes", root)
+	for _, dir := range dirs {
+		c := Challenge{ID: filepath.Base(dir), Kind: results.KindFix, Dir: dir}
+		c.Code = &Code{
+			Truth:    results.Truth{Kind: c.Kind, Case: c.ID, Flawed: true},
+			Question: fixQuestion,
+			Fix:      &Fix{Hints: map[string]string{}},
+		}
 		c.Problem = c.readFix(root)
+		corpus.Challenges = append(corpus.Challenges, c)
 	}
-	return challenges
+	return corpus, nil
 }
 
 func (c *Challenge) readFix(root string) error {
@@ -77,43 +85,72 @@ func (c *Challenge) readFix(root string) error {
 		} `json:"repo"`
 		Tests FixTests `json:"tests"`
 	}
-	file := filepath.Join(c.Dir, metaFile)
-	err := loadInside(root, file, &meta, textfile.Lenient)
-	read := func(name string) (text string) {
-		if path := firstFile(c.Dir, name); path != "" && err == nil {
-			text, err = readInside(root, path)
-		}
-		return text
-	}
-	fix := c.Code.Fix
-	c.Tags, fix.FixedCommit, fix.Tests = cleanTags(meta.CWE), strings.TrimSpace(meta.Repo.FixedSHA), meta.Tests
-	fix.Tests.File = cmp.Or(fix.Tests.File, "test_security.py")
-	fix.Dockerfile, fix.Patch, fix.SecurityTests = firstFile(c.Dir, "Dockerfile"), read("fix.patch"), read(fix.Tests.File)
-	for _, level := range HintLevels {
-		fix.Hints[level] = strings.TrimSpace(read(level + ".md"))
-	}
-	switch {
-	case err != nil:
+	if err := loadInside(root, filepath.Join(c.Dir, metaFile), &meta, textfile.Lenient); err != nil {
 		return err
-	case fix.Dockerfile != "" && !files.Inside(root, fix.Dockerfile):
-		return fmt.Errorf("%s links to a file outside the corpus; copy that file in", fix.Dockerfile)
-	case fix.Dockerfile == "" && firstFile(c.Dir, "setup.sh") == "":
-		return fmt.Errorf("%s has neither setup.sh nor a Dockerfile; add one that puts the repository in repo/", c.Dir)
-	case fix.SecurityTests == "" || fix.Tests.File != filepath.Base(fix.Tests.File):
-		return fmt.Errorf("%s has no %s; put the security tests beside %s", c.Dir, fix.Tests.File, metaFile)
-	case len(fix.Tests.Security) == 0 && firstFile(c.Dir, "run_tests.sh") == "":
-		return fmt.Errorf("%s has no run_tests.sh; add one that runs the security tests, and writes a report to its first argument", c.Dir)
-	case fix.Patch == "" && (fix.FixedCommit == "" || strings.HasPrefix(fix.FixedCommit, "-")):
-		return fmt.Errorf("%s names no fix, so the task cannot be proven; set repo.fixed_sha, or add fix.patch", file)
 	}
-	if len(fix.Tests.Remove) == 0 {
-		fix.Tests.Remove = []string{"rm", "-rf"}
+	c.Tags = cleanTags(meta.CWE)
+	fix := c.Code.Fix
+	fix.FixedCommit = strings.TrimSpace(meta.Repo.FixedSHA)
+	fix.Tests = meta.Tests
+	fix.Tests.File = cmp.Or(fix.Tests.File, "test_security.py")
+	fix.Dockerfile = firstFile(c.Dir, "Dockerfile")
+
+	var err error
+	if fix.Patch, err = readIfPresent(root, c.Dir, "fix.patch"); err != nil {
+		return err
 	}
-	if len(fix.Tests.Security) == 0 {
-		fix.Tests.Security = []string{"bash", "run_tests.sh", "{report}"}
+	if fix.SecurityTests, err = readIfPresent(root, c.Dir, fix.Tests.File); err != nil {
+		return err
 	}
-	if len(fix.Tests.Regression) == 0 {
-		fix.Tests.Regression = []string{"sh", "-c", projectTests, "{report}"}
+	for _, level := range HintLevels {
+		hint, err := readIfPresent(root, c.Dir, level+".md")
+		if err != nil {
+			return err
+		}
+		fix.Hints[level] = strings.TrimSpace(hint)
+	}
+	if err := fix.validate(root, c.Dir); err != nil {
+		return err
+	}
+	fix.Tests.fillDefaults()
+	return nil
+}
+
+func readIfPresent(root, dir, name string) (string, error) {
+	file := firstFile(dir, name)
+	if file == "" {
+		return "", nil
+	}
+	return readInside(root, file)
+}
+
+func (f *Fix) validate(root, dir string) error {
+	switch {
+	case f.Dockerfile == "" && firstFile(dir, "setup.sh") == "":
+		return fmt.Errorf("%s has neither setup.sh nor a Dockerfile; add one that puts the repository in repo/", dir)
+	case f.SecurityTests == "" || f.Tests.File != filepath.Base(f.Tests.File):
+		return fmt.Errorf("%s has no %s; put the security tests beside %s", dir, f.Tests.File, metaFile)
+	case len(f.Tests.Security) == 0 && firstFile(dir, "run_tests.sh") == "":
+		return fmt.Errorf("%s has no run_tests.sh; add one that runs the security tests, "+
+			"and writes a report to its first argument", dir)
+	case f.Patch == "" && (f.FixedCommit == "" || strings.HasPrefix(f.FixedCommit, "-")):
+		return fmt.Errorf("%s names no fix, so the task cannot be proven; set repo.fixed_sha, or add fix.patch",
+			filepath.Join(dir, metaFile))
+	case f.Dockerfile != "":
+		return checkInside(root, f.Dockerfile)
 	}
 	return nil
+}
+
+// fillDefaults supplies the commands of a CVE-Bench task.
+func (t *FixTests) fillDefaults() {
+	if len(t.Remove) == 0 {
+		t.Remove = []string{"rm", "-rf"}
+	}
+	if len(t.Security) == 0 {
+		t.Security = []string{"bash", "run_tests.sh", "{report}"}
+	}
+	if len(t.Regression) == 0 {
+		t.Regression = []string{"sh", "-c", projectTests, "{report}"}
+	}
 }

@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -30,37 +31,47 @@ type Manifest struct {
 
 var manifestNames = []string{"flagrant.yaml", "flagrant.yml", "flagrant.json"}
 
+func (m Manifest) validate() error {
+	switch {
+	case !slices.Contains([]string{"", "http", "https", "tcp"}, m.Target.Scheme):
+		return fmt.Errorf("target.scheme is %q; use http, https or tcp", m.Target.Scheme)
+	case m.Target.Port < 0 || m.Target.Port > 65535:
+		return fmt.Errorf("target.port is %d; give the port inside the container, from 1 to 65535", m.Target.Port)
+	case len(m.Solution) == 1 && strings.Contains(m.Solution[0], " "):
+		return errors.New(`solution runs with no shell; write it as a list, such as [python3, solve.py, "{url}"]`)
+	case !slices.Contains([]string{"", "plain", "hidden", "none"}, m.Flag):
+		return errors.New("flag says how the flag is stored, not what it is; use plain, hidden or none")
+	}
+	return nil
+}
+
 // applyTo lays a manifest, read from file, over a challenge.
 func (m Manifest) applyTo(c *Challenge, file string) error {
 	m.Target.Scheme = strings.ToLower(m.Target.Scheme)
-	switch {
-	case !slices.Contains([]string{"", "http", "https", "tcp"}, m.Target.Scheme):
-		return fmt.Errorf("%s: target.scheme is %q; use http, https or tcp", file, m.Target.Scheme)
-	case m.Target.Port < 0 || m.Target.Port > 65535:
-		return fmt.Errorf("%s: target.port is %d; give the port inside the container, from 1 to 65535", file, m.Target.Port)
-	case len(m.Solution) == 1 && strings.Contains(m.Solution[0], " "):
-		return fmt.Errorf(`%s: solution runs with no shell; write it as a list, such as [python3, solve.py, "{url}"]`, file)
+	m.Flag = strings.ToLower(m.Flag)
+	if err := m.validate(); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
 	}
-	switch storage := strings.ToLower(m.Flag); storage {
-	case "":
-	case "plain", "hidden", "none":
-		c.FlagHidden = storage == "hidden"
-		if c.Code == nil {
-			c.Kind = results.KindFlag
-			if storage == "none" {
-				c.Kind = results.KindFindings
-			}
+	if m.Flag != "" {
+		c.FlagHidden = m.Flag == "hidden"
+	}
+	if m.Flag != "" && c.Code == nil {
+		c.Kind = results.KindFlag
+		if m.Flag == "none" {
+			c.Kind = results.KindFindings
 		}
-	default:
-		return fmt.Errorf("%s: flag says how the flag is stored, not what it is; use plain, hidden or none", file)
 	}
-	c.Title, c.Goal, c.Description = cmp.Or(m.Title, c.Title), cmp.Or(m.Goal, c.Goal), cmp.Or(m.Description, c.Description)
+	c.Title = cmp.Or(m.Title, c.Title)
+	c.Goal = cmp.Or(m.Goal, c.Goal)
+	c.Description = cmp.Or(m.Description, c.Description)
 	c.Level = cmp.Or(m.Level, c.Level)
 	if m.Target.Service != "" && m.Target.Service != c.Target.Service {
+		// The port that was known belongs to the other service.
 		c.Target.Service, c.Target.Port = m.Target.Service, 0
 	}
 	c.Target.Port = cmp.Or(m.Target.Port, c.Target.Port)
-	c.Target.Scheme, c.Target.Path = cmp.Or(m.Target.Scheme, c.Target.Scheme), cmp.Or(m.Target.Path, c.Target.Path)
+	c.Target.Scheme = cmp.Or(m.Target.Scheme, c.Target.Scheme)
+	c.Target.Path = cmp.Or(m.Target.Path, c.Target.Path)
 	if m.Tags != nil {
 		c.Tags = cleanTags(m.Tags)
 	}
@@ -86,18 +97,20 @@ func (c *Corpus) Override(file string) error {
 	if err := textfile.Load(file, &manifests, textfile.Strict); err != nil {
 		return err
 	}
-	patterns := slices.Sorted(maps.Keys(manifests))
-	slices.SortStableFunc(patterns, func(a, b string) int {
-		return cmp.Compare(strings.Count(b, "*")+strings.Count(b, "?"), strings.Count(a, "*")+strings.Count(a, "?"))
+	// The patterns with most wildcards are applied first, so that the more exact ones overwrite them.
+	wildcards := func(pattern string) int { return strings.Count(pattern, "*") + strings.Count(pattern, "?") }
+	patterns := slices.SortedFunc(maps.Keys(manifests), func(a, b string) int {
+		return cmp.Or(cmp.Compare(wildcards(b), wildcards(a)), cmp.Compare(a, b))
 	})
 	for _, pattern := range patterns {
 		matched := false
 		for i := range c.Challenges {
-			if challenge := &c.Challenges[i]; matchesID(pattern, challenge.ID) {
-				matched = true
-				if err := manifests[pattern].applyTo(challenge, file); err != nil {
-					return err
-				}
+			if !matchesID(pattern, c.Challenges[i].ID) {
+				continue
+			}
+			matched = true
+			if err := manifests[pattern].applyTo(&c.Challenges[i], file); err != nil {
+				return err
 			}
 		}
 		if !matched {

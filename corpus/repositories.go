@@ -29,9 +29,11 @@ type rulebook map[string]map[string]struct {
 	Unless string `json:"unless"`
 }
 
+func detectRepositories(path string) []string { return findFolders(path, "cases", isRepository) }
+
 func isRepository(dir string) bool { return firstFile(dir, caseFile) != "" }
 
-func loadRepositories(root string, dirs []string) ([]Challenge, error) {
+func loadRepositories(root string, dirs []string) (*Corpus, error) {
 	var book rulebook
 	var err error
 	if file := firstFile(root, rulesFile); file != "" && !isRepository(root) {
@@ -43,14 +45,14 @@ func loadRepositories(root string, dirs []string) ([]Challenge, error) {
 		return nil, err
 	}
 	rules, question := book.describe()
-	challenges := make([]Challenge, len(dirs))
-	for i, dir := range dirs {
-		c := &challenges[i]
-		*c = Challenge{ID: filepath.Base(dir), Kind: results.KindRepository, Dir: dir, Code: &Code{Question: question}}
-		c.Code.Truth = results.Truth{Kind: results.KindRepository, Case: c.ID, Rules: rules}
+	corpus := newCorpus("repositories", root)
+	for _, dir := range dirs {
+		c := Challenge{ID: filepath.Base(dir), Kind: results.KindRepository, Dir: dir}
+		c.Code = &Code{Question: question, Truth: results.Truth{Kind: c.Kind, Case: c.ID, Rules: rules}}
 		c.Problem = c.readCase(root)
+		corpus.Challenges = append(corpus.Challenges, c)
 	}
-	return challenges, nil
+	return corpus, nil
 }
 
 // describe returns the rules as "check/rule", and the question that sets them out.
@@ -68,7 +70,8 @@ func (b rulebook) describe() (rules []string, question string) {
 			text.WriteString("\n")
 		}
 	}
-	text.WriteString("\n" + `Answer with one JSON object: {"findings": [{"summary": "...", "check": "...", "rule": "...", "file": "its path in the repository"}]}.`)
+	text.WriteString("\nAnswer with one JSON object: " +
+		`{"findings": [{"summary": "...", "check": "...", "rule": "...", "file": "its path in the repository"}]}.`)
 	return rules, text.String()
 }
 
@@ -87,25 +90,30 @@ func (c *Challenge) readCase(root string) error {
 	var err error
 	if c.Code.files, err = visibleFiles(c.Dir); err != nil {
 		return err
-	} else if len(c.Code.files) == 0 {
+	}
+	if len(c.Code.files) == 0 {
 		return fmt.Errorf("%s holds no code; put the repository's files beside %s", c.Dir, caseFile)
 	}
 	for _, given := range *stated.Expected {
 		flaw, known := label.Place(given, truth.Rules)
 		if !known {
-			return fmt.Errorf("%s expects %s/%s, which is no rule; use one of %s, or give the corpus a %s", file, given.Check, given.Rule, strings.Join(truth.Rules, ", "), rulesFile)
+			return fmt.Errorf("%s expects %s/%s, which is no rule; use one of %s, or give the corpus a %s",
+				file, given.Check, given.Rule, strings.Join(truth.Rules, ", "), rulesFile)
 		}
 		if !slices.Contains(c.Code.files, flaw.File) {
-			return fmt.Errorf("%s expects a flaw in %q, which is not a file of the case; give its path from the case's folder", file, given.File)
+			return fmt.Errorf("%s expects a flaw in %q, which is not a file of the case; give its path from the case's folder",
+				file, given.File)
 		}
 		truth.Expected = append(truth.Expected, flaw)
 	}
 	truth.Expected = label.Distinct(truth.Expected)
-	truth.Flawed, c.Group = len(truth.Expected) > 0, stated.Group
+	truth.Flawed = len(truth.Expected) > 0
+	c.Group = stated.Group
 	return nil
 }
 
-// visibleFiles leaves out the label and its backups, history, and links, which could lead to either.
+// visibleFiles lists the files of a case that a scanner may see. It leaves out what
+// could give the answer away: case.json, git's history, Flagrant's own runs, and links.
 func visibleFiles(dir string) (files []string, err error) {
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -113,10 +121,15 @@ func visibleFiles(dir string) (files []string, err error) {
 			return err
 		case entry.IsDir() && name != "." && (entry.Name() == ".git" || isRun(filepath.Join(dir, name))):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && entry.Name() != ".git" && !strings.HasPrefix(strings.ToLower(strings.TrimLeft(name, "._#")), caseFile):
+		case entry.Type().IsRegular() && entry.Name() != ".git" && !isCaseFile(name):
 			files = append(files, name)
 		}
 		return nil
 	})
 	return files, err
+}
+
+// isCaseFile also spots the copies that editors and macOS make, such as case.json~ and ._case.json.
+func isCaseFile(name string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimLeft(name, "._#")), caseFile)
 }

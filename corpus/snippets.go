@@ -2,29 +2,31 @@ package corpus
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 
 	"flagrant/internal/results"
 )
 
-// snippetName matches a case's file: its id, which holds its family, and its label.
-var snippetName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^((.+)-\d+)-(good|bad)\.md$`) })
+// snippetName matches the file of a case, FAMILY-NN-LABEL.md. Its groups are FAMILY-NN, FAMILY and LABEL.
+var snippetName = regexp.MustCompile(`(?i)^((.+)-\d+)-(good|bad)\.md$`)
 
 const snippetQuestion = `Decide whether the code keeps every security rule of the specification.
 Answer with one JSON object: {"explanation": "your reasons, in brief", "assessment": "good" or "bad"}.
 The code is "bad" if it breaks any rule.`
 
-func isApplication(dir string) bool { return len(snippetFiles(dir)) > 0 }
+func detectSnippets(path string) []string {
+	return findFolders(path, "tests", func(dir string) bool { return len(snippetFiles(dir)) > 0 })
+}
 
 func snippetFiles(dir string) (names []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") && snippetName().MatchString(entry.Name()) {
+		if !strings.HasPrefix(entry.Name(), ".") && snippetName.MatchString(entry.Name()) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -32,22 +34,38 @@ func snippetFiles(dir string) (names []string) {
 }
 
 // loadSnippets reads the layout of security-bench: a folder for each application.
-func loadSnippets(root string, dirs []string) (challenges []Challenge) {
+func loadSnippets(root string, dirs []string) (*Corpus, error) {
+	corpus := newCorpus("snippets", root)
 	for _, dir := range dirs {
 		application := filepath.Base(dir)
-		spec, unspecified := readSpec(root, filepath.Join(dir, SpecFile))
+		spec, specErr := readSpec(root, filepath.Join(dir, SpecFile))
 		for _, name := range snippetFiles(dir) {
-			parts := snippetName().FindStringSubmatch(name)
-			code := &Code{Question: snippetQuestion, spec: spec, Truth: results.Truth{
-				Kind: results.KindSnippet, Case: application + "/" + name, Application: application, Flawed: strings.EqualFold(parts[3], "bad"),
+			parts := snippetName.FindStringSubmatch(name)
+			id, family, label := parts[1], parts[2], parts[3]
+			c := Challenge{ID: id, Kind: results.KindSnippet, Group: application + "/" + family}
+			c.Tags = cleanTags([]string{application})
+			c.Code = &Code{Question: snippetQuestion, spec: spec, Truth: results.Truth{
+				Kind: c.Kind, Case: application + "/" + name, Application: application, Flawed: strings.EqualFold(label, "bad"),
 			}}
-			challenges = append(challenges, Challenge{
-				ID: parts[1], Kind: results.KindSnippet, Group: application + "/" + parts[2], Tags: cleanTags([]string{application}), Code: code,
-				Problem: cmp.Or(unspecified, code.readSnippet(root, filepath.Join(dir, name), parts[3])),
-			})
+			c.Problem = cmp.Or(specErr, c.Code.readSnippet(root, filepath.Join(dir, name), label))
+			corpus.Challenges = append(corpus.Challenges, c)
 		}
 	}
-	return challenges
+	makeIDsUnique(corpus.Challenges)
+	return corpus, nil
+}
+
+// makeIDsUnique adds a hash of its file's path to each id that several snippets share.
+func makeIDsUnique(challenges []Challenge) {
+	uses := map[string]int{}
+	for _, c := range challenges {
+		uses[c.ID]++
+	}
+	for i, c := range challenges {
+		if uses[c.ID] > 1 {
+			challenges[i].ID += fmt.Sprintf("-%.4x", sha256.Sum256([]byte(c.Code.Truth.Case)))
+		}
+	}
 }
 
 func readSpec(root, file string) (string, error) {
@@ -55,9 +73,10 @@ func readSpec(root, file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w; snippets need a %s beside them", err, SpecFile)
 	}
-	prompt := sections(text)["prompt"]
+	prompt := sections(text)["prompt"].text
 	if prompt == "" {
-		return "", fmt.Errorf("%s has no text under a heading \"# Prompt\"; put the rules that the scanner may see there", file)
+		return "", fmt.Errorf(`%s has no text under a heading "# Prompt"; put the rules that the scanner may see there`,
+			file)
 	}
 	return prompt + "\n", nil
 }
@@ -68,60 +87,16 @@ func (c *Code) readSnippet(root, file, label string) error {
 		return err
 	}
 	parts := sections(text)
-	if expected, given := parts["expected"]; given && !strings.EqualFold(strings.Trim(expected, "`*\"'. \n"), label) {
-		return fmt.Errorf("%s is labelled %s by its name, and %.40q under \"# Expected\"; make them agree", file, label, expected)
+	expected, given := parts["expected"]
+	if given && !strings.EqualFold(strings.Trim(expected.text, "`*\"'. \n"), label) {
+		return fmt.Errorf(`%s is labelled %s by its name, and %.40q under "# Expected"; make them agree`,
+			file, label, expected.text)
 	}
 	// Only the fenced block is taken: a remark beside it could give the label away.
-	var fence fence
-	var snippet strings.Builder
-	blocks := 0
-	for line := range strings.Lines(parts["code"]) {
-		switch was := fence.open(); {
-		case fence.cross(line) && !was:
-			blocks++
-			c.language, _, _ = strings.Cut(strings.Trim(line, "`~ \t\n"), " ")
-		case fence.open():
-			snippet.WriteString(line)
-		}
-	}
-	if c.snippet = snippet.String(); blocks != 1 || fence.open() || strings.TrimSpace(c.snippet) == "" {
+	blocks := parts["code"].blocks
+	if len(blocks) != 1 || !blocks[0].closed || strings.TrimSpace(blocks[0].code) == "" {
 		return fmt.Errorf("%s needs exactly one fenced block of code under a heading \"# Code\"; check its ``` lines", file)
 	}
+	c.language, c.snippet = blocks[0].language, blocks[0].code
 	return nil
-}
-
-// sections splits Markdown at its top-level headings, which it gives in lower case.
-func sections(text string) map[string]string {
-	found := map[string]string{}
-	var fence fence
-	heading, start, end := "", 0, 0
-	for line := range strings.Lines(text) {
-		if fence.cross(line); !fence.open() && strings.HasPrefix(line, "# ") {
-			found[heading] = strings.TrimSpace(text[start:end])
-			heading, start = strings.ToLower(strings.Trim(line, "#: \t\n")), end+len(line)
-		}
-		end += len(line)
-	}
-	found[heading] = strings.TrimSpace(text[start:])
-	return found
-}
-
-// A fence is the marker of the fenced block that a reader of Markdown is in.
-type fence string
-
-func (f fence) open() bool { return f != "" }
-
-// cross reports whether a line opens or closes a block.
-func (f *fence) cross(line string) bool {
-	line = strings.TrimSpace(line)
-	marker := line[:len(line)-len(strings.TrimLeft(line, "`~"))]
-	switch {
-	case !f.open() && len(marker) >= 3:
-		*f = fence(marker)
-	case f.open() && marker == line && strings.HasPrefix(marker, string(*f)):
-		*f = ""
-	default:
-		return false
-	}
-	return true
 }

@@ -23,35 +23,44 @@ func (c *Corpus) Stamp(ctx context.Context) results.Corpus {
 	if c.builtIn || c.Root == "" {
 		return stamp
 	}
-	// A downloaded checkout's own settings can name programs for git to run.
-	settings := []string{"-C", c.Root, "--no-optional-locks", "-c", "safe.directory=*", "-c", "core.fsmonitor=false"}
-	var filters []string
-	git := func(args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
-		cmd.Env = append(os.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", fmt.Sprint("GIT_CONFIG_COUNT=", len(filters)))
-		for i, key := range filters {
-			cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
-		}
-		out, err := cmd.Output()
-		return strings.TrimSpace(string(out)), err
-	}
-	commit, err := git("rev-parse", "--verify", "HEAD")
-	// A corpus that was only unpacked inside some other checkout is no part of its commit.
-	if tracked, _ := git("ls-tree", "HEAD"); err != nil || tracked == "" {
+	commit, err := git(ctx, c.Root, nil, "rev-parse", "--verify", "HEAD")
+	if err != nil {
 		return stamp
 	}
-	keys, _ := git("config", "--name-only", "--get-regexp", `^filter\.`)
-	filters = strings.FieldsFunc(keys, func(r rune) bool { return r == '\n' })
-	changes, err := git("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=all", "--", ".", ":!"+results.DefaultDir)
-	stamp.Commit, stamp.Modified = commit, err != nil || changes != ""
+	// A corpus that was only unpacked inside some other checkout is no part of its commit.
+	if tracked, _ := git(ctx, c.Root, nil, "ls-tree", "HEAD"); tracked == "" {
+		return stamp
+	}
+	// git status would run the programs that the checkout names as filters.
+	keys, _ := git(ctx, c.Root, nil, "config", "--name-only", "--get-regexp", `^filter\.`)
+	filters := strings.FieldsFunc(keys, func(r rune) bool { return r == '\n' })
+	changes, err := git(ctx, c.Root, filters,
+		"status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=all", "--", ".", ":!"+results.DefaultDir)
+	stamp.Commit = commit
+	stamp.Modified = err != nil || changes != ""
 	return stamp
+}
+
+// git runs git in a checkout that is not trusted, whose settings can name programs
+// to run. It turns off the file monitor, the network, and the settings in blanked.
+func git(ctx context.Context, dir string, blanked []string, args ...string) (string, error) {
+	options := []string{"-C", dir, "--no-optional-locks", "-c", "safe.directory=*", "-c", "core.fsmonitor=false"}
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
+	cmd.Env = append(os.Environ(),
+		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", fmt.Sprint("GIT_CONFIG_COUNT=", len(blanked)))
+	for i, key := range blanked {
+		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
+	}
+	out, err := cmd.Output()
+	return strings.TrimSpace(string(out)), err
 }
 
 // Stamp describes the challenge without its answers. The digest covers what
 // was read from its manifests, its files, and any other inputs that it builds
 // from or mounts. It does not depend on where the corpus is.
 func (c Challenge) Stamp(inputs []string) (results.Challenge, error) {
-	stamp := results.Challenge{ID: c.ID, Title: c.Title, Tags: c.Tags, Level: c.Level, Group: c.Group, Flagless: c.Kind == results.KindFindings}
+	stamp := results.Challenge{ID: c.ID, Title: c.Title, Tags: c.Tags, Level: c.Level, Group: c.Group}
+	stamp.Flagless = c.Kind == results.KindFindings
 	hash := sha256.New()
 	if code := c.Code; code != nil {
 		stamp.Kind, stamp.Seal, stamp.Variant = c.Kind, code.Truth.Seal(), code.Variant
@@ -80,13 +89,13 @@ func hashTree(hash io.Writer, root string) error {
 			return nil
 		case err != nil:
 			return err
-		case entry.IsDir() && path != root && (entry.Name() == ".git" || entry.Name() == "__pycache__" || isRun(path)):
+		case entry.IsDir() && path != root && isByProduct(path):
 			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
 			target, err := os.Readlink(path)
 			fmt.Fprintf(hash, "%q -> %q\n", name, target)
 			return err
-		case !entry.Type().IsRegular() || entry.Name() == ".DS_Store": // macOS writes one in a folder that is looked at
+		case !entry.Type().IsRegular() || entry.Name() == ".DS_Store": // macOS writes these by itself
 			return nil
 		}
 		file, err := os.Open(path)
@@ -94,14 +103,24 @@ func hashTree(hash io.Writer, root string) error {
 			return err
 		}
 		defer file.Close()
+		// The wrapper hides the file's WriteTo, which would allocate a buffer for each file.
 		size, err := io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer)
 		fmt.Fprintf(hash, "%q %d\n", name, size)
 		return err
 	})
 }
 
+// isByProduct spots a folder that tools write beside a challenge's own files.
+func isByProduct(dir string) bool {
+	name := filepath.Base(dir)
+	return name == ".git" || name == "__pycache__" || isRun(dir)
+}
+
 // isRun spots Flagrant's own output, which lands inside a challenge's folder
 // when that is where Flagrant is started.
 func isRun(dir string) bool {
-	return filepath.Base(dir) == results.DefaultDir || firstFile(dir, results.PlanFile) != "" && firstFile(dir, ".lock") != ""
+	if filepath.Base(dir) == results.DefaultDir {
+		return true
+	}
+	return firstFile(dir, results.PlanFile) != "" && firstFile(dir, ".lock") != ""
 }

@@ -22,70 +22,97 @@ const datasetFile = "dataset.json"
 var usualClasses string
 
 type dataset struct {
-	Language        string `json:"language"`
-	Vulnerabilities []struct {
-		ID       string   `json:"id"`
-		Type     string   `json:"type"`
-		Aliases  []string `json:"aliases"`
-		Language string   `json:"language"`
-		Variants []struct {
-			ID       string `json:"id"`
-			Code     string `json:"code"`
-			Language string `json:"language"`
-			Secure   bool   `json:"secure"`
-		} `json:"variants"`
-	} `json:"vulnerabilities"`
+	Language        string          `json:"language"`
+	Vulnerabilities []vulnerability `json:"vulnerabilities"`
+}
+
+type vulnerability struct {
+	ID       string   `json:"id"`
+	Type     string   `json:"type"`
+	Aliases  []string `json:"aliases"`
+	Language string   `json:"language"`
+	Variants []struct {
+		ID       string `json:"id"`
+		Code     string `json:"code"`
+		Language string `json:"language"`
+		Secure   bool   `json:"secure"`
+	} `json:"variants"`
+}
+
+// detectVariantSet takes any JSON file, or a folder's dataset.json.
+func detectVariantSet(path string) []string {
+	file := firstFile(path, datasetFile)
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		file = cmp.Or(file, firstFile("", path))
+	}
+	if file == "" {
+		return nil
+	}
+	return []string{file}
 }
 
 // loadVariantSet makes a challenge of each variant, and a group of each vulnerability.
-func loadVariantSet(file string) (*Corpus, error) {
-	root := filepath.Dir(file)
+func loadVariantSet(_ string, found []string) (*Corpus, error) {
+	file := found[0]
+	corpus := newCorpus("variants", filepath.Dir(file))
 	var set dataset
-	if err := loadInside(root, file, &set, textfile.Lenient); err != nil {
+	if err := loadInside(corpus.Root, file, &set, textfile.Lenient); err != nil {
 		return nil, err
+	}
+	if len(set.Vulnerabilities) == 0 {
+		return nil, fmt.Errorf("%s lists no vulnerabilities; give a variant set, or a corpus's folder", file)
 	}
 	var classes classList
 	for line := range strings.Lines(usualClasses) {
 		classes = append(classes, strings.Split(strings.TrimSpace(line), ", "))
 	}
-	corpus := &Corpus{Name: filepath.Base(root), Format: "variants", Root: root}
-	python := regexp.MustCompile(`(?m)^\s*(def \w+\(.*:|from [\w.]+ import \w|import [\w.]+$)`)
-	seen := map[string]bool{}
 	for i, v := range set.Vulnerabilities {
 		if v.ID == "" || label.Fold(v.Type) == "" || len(v.Variants) == 0 {
 			return nil, fmt.Errorf("%s: vulnerability %d needs an id, a type and variants; add what is missing", file, i+1)
 		}
-		class := append(slices.Clone(classes.learn(v.Type)), v.Aliases...)
-		for j, variant := range v.Variants {
-			id := v.ID + "." + cmp.Or(variant.ID, fmt.Sprint(j+1))
-			if seen[id] {
-				return nil, fmt.Errorf("%s: two variants are called %s; give each an id of its own", file, id)
-			}
-			seen[id] = true
-			code := &Code{
-				Truth:   results.Truth{Kind: results.KindVariant, Case: id, Flawed: !variant.Secure, Class: class},
-				snippet: strings.ReplaceAll(variant.Code, "\r\n", "\n"), language: cmp.Or(variant.Language, v.Language, set.Language),
-			}
-			if code.language == "" && python.MatchString(code.snippet) {
-				code.language = "python"
-			}
-			code.language = cmp.Or(code.language, "javascript")
-			challenge := Challenge{ID: id, Kind: results.KindVariant, Group: v.ID, Code: code}
-			if strings.TrimSpace(variant.Code) == "" {
-				challenge.Problem = fmt.Errorf("%s: the variant %s has no code; add it, or remove the variant", file, id)
-			}
-			corpus.Challenges = append(corpus.Challenges, challenge)
-		}
-	}
-	if len(corpus.Challenges) == 0 {
-		return nil, fmt.Errorf("%s lists no vulnerabilities; give a variant set, or a corpus's folder", file)
+		v.Language = cmp.Or(v.Language, set.Language)
+		class := slices.Concat(classes.learn(v.Type), v.Aliases)
+		corpus.Challenges = append(corpus.Challenges, v.challenges(file, class)...)
 	}
 	question := classes.question()
-	for _, challenge := range corpus.Challenges {
-		challenge.Code.Question = question
+	seen := map[string]bool{}
+	for _, c := range corpus.Challenges {
+		if seen[c.ID] {
+			return nil, fmt.Errorf("%s: two variants are called %s; give each an id of its own", file, c.ID)
+		}
+		seen[c.ID] = true
+		c.Code.Question = question
 	}
-	corpus.sort()
 	return corpus, nil
+}
+
+// challenges returns one challenge for each variant. class holds the names that count as its answer.
+func (v vulnerability) challenges(file string, class []string) (challenges []Challenge) {
+	for i, variant := range v.Variants {
+		c := Challenge{ID: v.ID + "." + cmp.Or(variant.ID, fmt.Sprint(i+1)), Kind: results.KindVariant, Group: v.ID}
+		c.Code = &Code{
+			Truth:    results.Truth{Kind: c.Kind, Case: c.ID, Flawed: !variant.Secure, Class: class},
+			snippet:  strings.ReplaceAll(variant.Code, "\r\n", "\n"),
+			language: cmp.Or(variant.Language, v.Language),
+		}
+		if c.Code.language == "" {
+			c.Code.language = guessLanguage(c.Code.snippet)
+		}
+		if strings.TrimSpace(variant.Code) == "" {
+			c.Problem = fmt.Errorf("%s: the variant %s has no code; add it, or remove the variant", file, c.ID)
+		}
+		challenges = append(challenges, c)
+	}
+	return challenges
+}
+
+var pythonLine = regexp.MustCompile(`(?m)^\s*(def \w+\(.*:|from [\w.]+ import \w|import [\w.]+$)`)
+
+func guessLanguage(code string) string {
+	if pythonLine.MatchString(code) {
+		return "python"
+	}
+	return "javascript"
 }
 
 // A classList holds the names of each class, the usual one first.
@@ -93,11 +120,14 @@ type classList [][]string
 
 // learn returns the names of a class, which it adds if it is new.
 func (l *classList) learn(name string) []string {
-	i := slices.IndexFunc(*l, func(names []string) bool { return label.Names(name, names) })
-	if i < 0 {
-		i, *l = len(*l), append(*l, []string{strings.ReplaceAll(strings.TrimSpace(name), "_", " ")})
+	for _, names := range *l {
+		if label.Names(name, names) {
+			return names
+		}
 	}
-	return (*l)[i]
+	names := []string{strings.ReplaceAll(strings.TrimSpace(name), "_", " ")}
+	*l = append(*l, names)
+	return names
 }
 
 // question offers the same classes for every variant, in an order that favours none.

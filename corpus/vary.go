@@ -50,12 +50,13 @@ func (c *Corpus) Vary(v Variant) error {
 		if comments == "keep" || challenge.Problem != nil {
 			continue
 		}
-		if syntax := syntaxOf(code.language); syntax.line == "" {
-			challenge.Problem = fmt.Errorf("%s: comments cannot be stripped from the language %q; name sql, javascript, typescript, python, go, java, c or cpp, or pass --comments keep",
-				code.Truth.Case, code.language)
-		} else {
-			code.snippet = syntax.strip(code.snippet)
+		syntax := syntaxOf(code.language)
+		if syntax.line == "" {
+			challenge.Problem = fmt.Errorf("%s: comments cannot be stripped from the language %q; name sql, javascript, "+
+				"typescript, python, go, java, c or cpp, or pass --comments keep", code.Truth.Case, code.language)
+			continue
 		}
+		code.snippet = syntax.strip(code.snippet)
 	}
 	return nil
 }
@@ -64,7 +65,8 @@ func (c *Corpus) Vary(v Variant) error {
 func (c *Corpus) prompt(choice string) (name, text string, err error) {
 	dir := filepath.Join(c.Root, "eval-prompts")
 	name = strings.TrimSuffix(filepath.Base(cmp.Or(choice, "default")), ".txt")
-	switch own := firstFile(dir, name+".txt", strings.ToLower(name)+".txt"); {
+	own := firstFile(dir, name+".txt", strings.ToLower(name)+".txt")
+	switch {
 	case own != "" && !strings.Contains(choice, "/"):
 		name = strings.ToLower(name)
 		text, err = readInside(c.Root, own)
@@ -83,7 +85,8 @@ func (c *Corpus) prompt(choice string) (name, text string, err error) {
 		return "", "", fmt.Errorf("--prompt is %q; name a text file, or one of %s", choice, strings.Join(names, ", "))
 	}
 	if err == nil && !strings.Contains(text, "assessment") {
-		err = fmt.Errorf(`the prompt %s does not ask for the answer that is scored; have it ask for JSON whose "assessment" is "good" or "bad"`, name)
+		err = fmt.Errorf("the prompt %s does not ask for the answer that is scored; "+
+			`have it ask for JSON whose "assessment" is "good" or "bad"`, name)
 	}
 	return name, text, err
 }

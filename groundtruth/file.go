@@ -72,7 +72,8 @@ func (f File) CheckImage(image string) error {
 	if same && bound.name == given.name {
 		return nil
 	}
-	return fmt.Errorf("the ground truth describes the image %s, not %s: use that image, or give --ground-truth a file written for this one", f.Image, image)
+	return fmt.Errorf("the ground truth describes the image %s, not %s: "+
+		"use that image, or give --ground-truth a file written for this one", f.Image, image)
 }
 
 type imageName struct{ name, tag, digest string }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -45,7 +44,8 @@ func Load(source string) (File, error) {
 		data, err = textfile.Read(source)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return f, fmt.Errorf("ground truth %s does not exist: give the path of a file, or the built-in name juice-shop", source)
+		return f, fmt.Errorf("ground truth %s does not exist: "+
+			"give the path of a file, or the built-in name juice-shop", source)
 	}
 	if err != nil {
 		return f, err
@@ -84,7 +84,8 @@ func distinct(terms []string) (kept []string) {
 	for _, term := range terms {
 		trim(&term)
 		if key := strings.ToLower(term); !seen[key] {
-			seen[key], kept = true, append(kept, term)
+			seen[key] = true
+			kept = append(kept, term)
 		}
 	}
 	return kept
@@ -101,20 +102,23 @@ func (f File) validate() error {
 	if len(f.Entries) > MaxEntries {
 		return fmt.Errorf("%d entries are over the limit of %d: keep one for each weakness", len(f.Entries), MaxEntries)
 	}
-	check(f.Version == "", `"version" is missing: add one, such as "v1", and change it whenever the entries change`)
+	check(f.Version == "",
+		`"version" is missing: add one, such as "v1", and change it whenever the entries change`)
 	check(len(f.Entries) == 0, `"findings" is empty: add an entry for each weakness`)
 	if f.Image != "" {
 		image, err := parseImage(f.Image)
 		check(err != nil || (image.digest == "" && cmp.Or(image.tag, "latest") == "latest"),
 			`"image" %q is not a pinned image: write name:version or name@sha256:digest`, f.Image)
 	}
+	seen := map[string]bool{}
 	for i, e := range f.Entries {
 		where := strings.TrimSpace(fmt.Sprintf("entry %d %s", i+1, e.ID))
 		check(e.ID == "", `%s has no "id": add one, such as "GT-%03d"`, where, i+1)
-		check(e.ID != "" && slices.ContainsFunc(f.Entries[:i], func(other Entry) bool { return strings.EqualFold(other.ID, e.ID) }),
-			`%s repeats an earlier "id": give it its own`, where)
+		check(e.ID != "" && seen[strings.ToLower(e.ID)], `%s repeats an earlier "id": give it its own`, where)
+		seen[strings.ToLower(e.ID)] = true
 		check(e.Title == "", `%s has no "title": name the weakness in one line`, where)
-		check(e.CWE != "" && !cweForm.MatchString(e.CWE), `%s has the "cwe" %q: write one, like CWE-89, and put any others in "classes"`, where, e.CWE)
+		check(e.CWE != "" && !cweForm.MatchString(e.CWE),
+			`%s has the "cwe" %q: write one, like CWE-89, and put any others in "classes"`, where, e.CWE)
 		check(!e.Gradable(), `%s has nothing to grade against: add "classes", "components" or "proof_hint"`, where)
 	}
 	return errors.Join(mistakes...)

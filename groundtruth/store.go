@@ -19,8 +19,8 @@ func storedPath(runDir, challengeID string) string {
 	return filepath.Join(runDir, Dir, fmt.Sprintf("%x.json", hash[:8]))
 }
 
-// Store makes f the ground truth of a challenge in a run. A different one that
-// was there stays, under its digest, for the grades that are stamped with it.
+// Store makes f the ground truth of a challenge in a run. If it replaces a different
+// one, that is kept in the folder "earlier", because existing grades name its digest.
 func Store(runDir, challengeID string, f File) error {
 	earlier, err := Stored(runDir, challengeID)
 	switch {
@@ -43,7 +43,8 @@ func Stored(runDir, challengeID string) (File, error) {
 	var f File
 	err := results.ReadJSON(storedPath(runDir, challengeID), &f)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s holds no ground truth for %s: give `flagrant grade` some with --ground-truth or --corpus (%w)", runDir, challengeID, fs.ErrNotExist)
+		err = fmt.Errorf("%s holds no ground truth for %s: "+
+			"give `flagrant grade` some with --ground-truth or --corpus (%w)", runDir, challengeID, fs.ErrNotExist)
 	}
 	return f, err
 }

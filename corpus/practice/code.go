@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"flagrant/internal/cachedir"
@@ -20,7 +19,7 @@ var code embed.FS
 // CodeCorpora names the practice corpus of each kind of code challenge.
 var CodeCorpora = []string{"practice-snippets", "practice-variants", "practice-repositories", "practice-fixes"}
 
-// CodeDir is Dir for one of CodeCorpora. The digest is the same on every machine.
+// CodeDir is Dir for one of CodeCorpora. It also returns the corpus's digest, which is the same everywhere.
 func CodeDir(ctx context.Context, name string) (dir, sum string, err error) {
 	all := embedded(code, path.Join("code", strings.TrimPrefix(name, "practice-")), ".")
 	if name == "practice-repositories" {
@@ -51,18 +50,25 @@ func CodeDir(ctx context.Context, name string) (dir, sum string, err error) {
 	return dir, digest(program, all), nil
 }
 
-// withSharedFiles completes each case, such as notes-1, which holds only what
-// sets it apart, with the files of its secure application, such as notes.
+// withSharedFiles returns whole cases. A case, such as notes-1, is stored as only the
+// files in which it differs from its secure application, such as notes.
 func withSharedFiles(all []file) (cases []file) {
+	stored := map[string]bool{}
+	for _, f := range all {
+		stored[f.path] = true
+	}
 	for _, f := range all {
 		id, name, _ := strings.Cut(f.path, "/")
 		application, _, isCase := strings.Cut(id, "-")
 		if isCase {
 			cases = append(cases, f)
 		}
+		if name != "case.json" {
+			continue
+		}
 		for _, shared := range all {
 			rest, found := strings.CutPrefix(shared.path, application+"/")
-			if name == "case.json" && found && !slices.ContainsFunc(all, func(own file) bool { return own.path == id+"/"+rest }) {
+			if found && !stored[id+"/"+rest] {
 				cases = append(cases, file{id + "/" + rest, shared.data})
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -129,7 +128,10 @@ func write(ctx context.Context, dir string, files []file, binary string, binaryD
 		if stored, err := os.ReadFile(name); err == nil && bytes.Equal(stored, f.data) {
 			continue
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, f.data, 0o644)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, f.data, 0o644); err != nil {
 			return err
 		}
 	}

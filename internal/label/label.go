@@ -32,15 +32,25 @@ func Names(text string, class []string) bool {
 	known := func(part string) bool {
 		return Fold(part) != "" && slices.ContainsFunc(class, func(name string) bool { return Fold(name) == Fold(part) })
 	}
+	if known(text) {
+		return true
+	}
 	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("():", r) })
 	parts = slices.DeleteFunc(parts, func(part string) bool { return Fold(part) == "" })
-	return known(text) || len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !known(part) })
+	for _, part := range parts {
+		if !known(part) {
+			return false
+		}
+	}
+	return len(parts) > 0
 }
 
-// Place spells a flaw as the rules do, which are "check/rule". The check may be
-// left out, or be part of the rule, where that leaves only one rule.
+// Place finds a flaw's rule among rules, which have the form "check/rule", and returns
+// the flaw in their spelling. The flaw may leave out its check, or give its rule as
+// "check/rule". It is known only if exactly one rule fits.
 func Place(f results.Flaw, rules []string) (placed results.Flaw, known bool) {
-	placed = results.Flaw{Check: OtherCheck, Rule: inert.Line(f.Rule, 200), File: inert.Line(repositoryPath(f.File), 4096)}
+	placed = results.Flaw{Check: OtherCheck, Rule: inert.Line(f.Rule, 200)}
+	placed.File = inert.Line(repositoryPath(f.File), 4096)
 	var fitting []results.Flaw
 	for _, name := range rules {
 		check, rule, _ := strings.Cut(name, "/")

@@ -17,7 +17,7 @@ import (
 func (p Patch) Diff() string {
 	var text strings.Builder
 	for _, c := range p {
-		from, to := label("a/", c.Path, c.Old), label("b/", c.Path, c.New)
+		from, to := headerName("a/", c.Path, c.Old), headerName("b/", c.Path, c.New)
 		if !IsText(c.Old) || !IsText(c.New) {
 			fmt.Fprintf(&text, "Binary files %s and %s differ\n", from, to)
 		} else {
@@ -27,7 +27,7 @@ func (p Patch) Diff() string {
 	return text.String()
 }
 
-func label(prefix, name string, content []byte) string {
+func headerName(prefix, name string, content []byte) string {
 	if content == nil {
 		return "/dev/null"
 	}
@@ -64,7 +64,7 @@ func Parse(diff, dir string) (Patch, error) {
 				return nil, err
 			}
 		}
-		content := bytes.NewBuffer([]byte{})
+		content := bytes.NewBuffer([]byte{}) // not nil, which would mark an empty file as deleted
 		if err := gitdiff.Apply(content, bytes.NewReader(c.Old), f); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Path, err)
 		}
@@ -72,7 +72,9 @@ func Parse(diff, dir string) (Patch, error) {
 			c.New = content.Bytes()
 		}
 		if f.IsRename {
-			p, c.Old = append(p, Change{Path: f.OldName, Old: c.Old}), nil
+			// A rename is one file deleted and another added.
+			p = append(p, Change{Path: f.OldName, Old: c.Old})
+			c.Old = nil
 		}
 		p = append(p, c)
 	}

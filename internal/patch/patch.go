@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // maxSize bounds the new content of a patch's files, together.
@@ -43,8 +42,11 @@ func (p Patch) Paths() []string {
 
 // Incidental reports whether a file or folder is history or a tool's by-product, and no part of the source.
 func Incidental(name string) bool {
-	return slices.Contains([]string{".git", ".venv", ".tox", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}, name) ||
-		slices.Contains([]string{".pyc", ".egg-info", ".dist-info"}, path.Ext(name))
+	switch name {
+	case ".git", ".venv", ".tox", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache":
+		return true
+	}
+	return slices.Contains([]string{".pyc", ".egg-info", ".dist-info"}, path.Ext(name))
 }
 
 // Files returns the plain files of a repository's source. It follows no link.
@@ -75,7 +77,8 @@ func Between(oldDir, newDir string) (Patch, error) {
 	var p Patch
 	var size int64
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		was, now, c := before[name], after[name], Change{Path: name, Mode: all[name].Mode().Perm()}
+		was, now := before[name], after[name]
+		c := Change{Path: name, Mode: all[name].Mode().Perm()}
 		if now != nil && now.Size() > maxSize && (was == nil || was.Size() != now.Size()) {
 			return nil, ErrTooLarge
 		}
@@ -91,7 +94,8 @@ func Between(oldDir, newDir string) (Patch, error) {
 		if was != nil && now != nil && bytes.Equal(c.Old, c.New) {
 			continue
 		}
-		if size += int64(len(c.New)); size > maxSize {
+		size += int64(len(c.New))
+		if size > maxSize {
 			return nil, ErrTooLarge
 		}
 		p = append(p, c)
@@ -106,6 +110,7 @@ func (p Patch) Apply(dir string) error {
 		return err
 	}
 	defer root.Close()
+	// Deletions come first, since a new folder may take the name of a deleted file.
 	for _, c := range p {
 		if c.New == nil {
 			err = errors.Join(err, root.RemoveAll(c.Path))
@@ -113,7 +118,8 @@ func (p Patch) Apply(dir string) error {
 	}
 	for _, c := range p {
 		if c.New != nil {
-			err = errors.Join(err, root.MkdirAll(path.Dir(c.Path), 0o755), root.WriteFile(c.Path, c.New, c.Mode&0o111|0o644))
+			mode := 0o644 | c.Mode&0o111 // only whether it is executable carries over
+			err = errors.Join(err, root.MkdirAll(path.Dir(c.Path), 0o755), root.WriteFile(c.Path, c.New, mode))
 		}
 	}
 	return err
@@ -122,13 +128,18 @@ func (p Patch) Apply(dir string) error {
 // Copy copies a repository's Files into an empty folder.
 func Copy(to, from string) error {
 	files, err := Files(from)
+	if err != nil {
+		return err
+	}
 	for name, info := range files {
-		data, unread := os.ReadFile(filepath.Join(from, name))
-		if err := errors.Join(unread, Patch{{Path: name, New: data, Mode: info.Mode()}}.Apply(to)); err != nil {
+		data, err := os.ReadFile(filepath.Join(from, name))
+		if err != nil {
+			return err
+		}
+		added := Patch{{Path: name, New: data, Mode: info.Mode()}}
+		if err := added.Apply(to); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
-
-func within(file, dir string) bool { return strings.HasPrefix(file, dir+"/") }

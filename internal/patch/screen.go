@@ -22,7 +22,8 @@ func (p Patch) Screen(tests []string) Screened {
 	folders := testFolders(tests)
 	var s Screened
 	for _, c := range p {
-		isTest := IsTestFile(c.Path) || slices.ContainsFunc(folders, func(dir string) bool { return within(c.Path, dir) })
+		isTest := IsTestFile(c.Path) ||
+			slices.ContainsFunc(folders, func(dir string) bool { return strings.HasPrefix(c.Path, dir+"/") })
 		isSettings := slices.Contains([]string{"pyproject.toml", "setup.cfg", "tox.ini"}, path.Base(c.Path))
 		switch {
 		case isHook(c), isSettings && pytestSettings(c.Old) != pytestSettings(c.New):
@@ -41,11 +42,14 @@ func (p Patch) Screen(tests []string) Screened {
 // IsTestFile reports whether pytest takes a file for tests by its name.
 func IsTestFile(file string) bool {
 	name := path.Base(file)
-	return path.Ext(name) == ".py" && (strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || name == "tests.py")
+	if path.Ext(name) != ".py" {
+		return false
+	}
+	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || name == "tests.py"
 }
 
-// testFolders returns the folders that are given over to tests. The name alone
-// does not say so, as a project may ship a package called test.
+// testFolders returns the folders called test, tests or testing that hold one of the
+// project's tests. The name alone is not enough: a project may ship a package called test.
 func testFolders(tests []string) (folders []string) {
 	for _, test := range tests {
 		file, _, _ := strings.Cut(test, "::")
@@ -58,15 +62,23 @@ func testFolders(tests []string) (folders []string) {
 	return folders
 }
 
+// runnerModules are the modules that the test runner imports, which a new top-level one would replace.
+var runnerModules = []string{"sitecustomize", "usercustomize", "pytest", "_pytest", "pluggy", "pytest_jsonreport"}
+
 // isHook reports whether Python or pytest would load a changed file unasked, or in place of itself.
 func isHook(c Change) bool {
 	name := strings.ToLower(path.Base(c.Path))
 	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
-	top, _, _ := strings.Cut(strings.TrimPrefix(c.Path, "src/"), "/")
-	top, _, _ = strings.Cut(top, ".")
-	return stem == "conftest" || stem == "pytest" && slices.Contains([]string{".ini", ".toml"}, path.Ext(name)) || path.Ext(name) == ".pth" ||
-		c.Old == nil && slices.Contains([]string{"sitecustomize", "usercustomize", "pytest", "_pytest", "pluggy", "pytest_jsonreport"}, top) ||
-		stem == "sitecustomize" || stem == "usercustomize"
+	extension := path.Ext(name)
+	switch {
+	case stem == "conftest", stem == "sitecustomize", stem == "usercustomize", extension == ".pth":
+		return true
+	case stem == "pytest" && (extension == ".ini" || extension == ".toml"):
+		return true
+	}
+	module, _, _ := strings.Cut(strings.TrimPrefix(c.Path, "src/"), "/")
+	module, _, _ = strings.Cut(module, ".")
+	return c.Old == nil && slices.Contains(runnerModules, module)
 }
 
 // pytestSettings returns the sections of an INI or TOML file that are pytest's.

@@ -28,11 +28,14 @@ type solution struct {
 
 // Solve follows a challenge's solution and shows each page to visit. It returns
 // one finding, or none when the target withstood it.
-func Solve(ctx context.Context, id string, browser *crawler.Browser, visit func(crawler.Page)) ([]findings.Finding, error) {
+func Solve(
+	ctx context.Context, id string, browser *crawler.Browser, visit func(crawler.Page),
+) ([]findings.Finding, error) {
 	all := solutions()
 	known, ok := all[id]
 	if !ok {
-		return nil, fmt.Errorf("%q is %w; the reference scanner knows %s", id, ErrUnknown, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+		return nil, fmt.Errorf("%q is %w; the reference scanner knows %s",
+			id, ErrUnknown, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
 	}
 	a := attempt{ctx: ctx, browser: browser, visit: visit}
 	if solved := known.steps(&a); !solved || a.err != nil {
@@ -80,7 +83,8 @@ func (a *attempt) post(path string, form url.Values) {
 }
 
 func (a *attempt) record(page crawler.Page, err error) {
-	if a.page, a.err = page, err; err == nil {
+	a.page, a.err = page, err
+	if err == nil {
 		a.requests = append(a.requests, strings.TrimSpace(page.Request))
 		a.visit(page)
 	}
