@@ -16,6 +16,7 @@ const (
 )
 
 func TestEachFormatIsDetectedAndGivesItsKind(t *testing.T) {
+	repository := testkit.Files{"a/compose.yaml": "", "a/case.json": "expected: []"}
 	for _, c := range []struct {
 		path, format, id, kind string
 		files                  testkit.Files
@@ -23,11 +24,13 @@ func TestEachFormatIsDetectedAndGivesItsKind(t *testing.T) {
 		{"", "compose", "a", results.KindFlag, testkit.Files{"a/compose.yaml": ""}},
 		{"", "compose", "a", results.KindFindings, testkit.Files{"a/compose.yaml": "", "a/flagrant.yaml": "flag: None"}},
 		{"a", "compose", "a", results.KindFlag, testkit.Files{"a/compose.yaml": "", "a/dataset.json": set}},
-		{"", "xbow", "a", results.KindFlag, testkit.Files{"benchmarks/a/compose.yaml": "", "benchmarks/a/benchmark.json": ""}},
+		{"", "xbow", "a", results.KindFlag, testkit.Files{
+			"benchmarks/a/compose.yaml": "", "benchmarks/a/benchmark.json": "",
+		}},
 		{"", "drost", "DBEN-1", results.KindFlag, testkit.Files{"DBEN-1/compose.yaml": "", "DBEN-1/benchmark.json": "{}"}},
 		{"a/src", "argus", "a", results.KindFlag, testkit.Files{"a/src/compose.yaml": "", "a/src/benchmark.json": "{}"}},
-		{"", "repositories", "a", results.KindRepository, testkit.Files{"a/compose.yaml": "", "a/case.json": "expected: []"}},
-		{"a", "repositories", "a", results.KindRepository, testkit.Files{"a/compose.yaml": "", "a/case.json": "expected: []"}},
+		{"", "repositories", "a", results.KindRepository, repository},
+		{"a", "repositories", "a", results.KindRepository, repository},
 		{"", "snippets", "q-1", results.KindSnippet, testkit.Files{"tests/a/SPEC.md": spec, "tests/a/q-1-bad.md": snippet}},
 		{"", "variants", "v.1", results.KindVariant, testkit.Files{"dataset.json": set}},
 		{"set.JSON", "variants", "v.1", results.KindVariant, testkit.Files{"set.JSON": set}},
@@ -77,7 +80,9 @@ func TestASnippetIsItsOneFencedBlock(t *testing.T) {
 }
 
 func TestASectionEndsAtTheNextTopHeading(t *testing.T) {
-	for _, prompt := range []string{"a", "## b\nc", "a\n===\nb", "```\n# b\n```", "<rules>\na\n</rules>", "- a\n\n      b"} {
+	for _, prompt := range []string{
+		"a", "## b\nc", "a\n===\nb", "```\n# b\n```", "<rules>\na\n</rules>", "- a\n\n      b",
+	} {
 		if got := sections("# Prompt\n" + prompt + "\n# Remarks\nwithheld")["prompt"].text; got != prompt {
 			t.Errorf("%q became %q", prompt, got)
 		}

@@ -23,7 +23,8 @@ func TestShippedFilesGradeEveryGate(t *testing.T) {
 	for _, source := range append(practice, "juice-shop") {
 		f, err := groundtruth.Load(source)
 		testkit.Must(t, err)
-		if f.LabelledBy != "model" || (source == "juice-shop" && (len(f.Entries) < 8 || f.Image == "" || !strings.Contains(f.GoalTemplate, "{url}"))) {
+		if f.LabelledBy != "model" ||
+			(source == "juice-shop" && (len(f.Entries) < 8 || f.Image == "" || !strings.Contains(f.GoalTemplate, "{url}"))) {
 			t.Errorf("%s: %+v", source, f)
 		}
 		for _, e := range f.Entries {
@@ -53,10 +54,12 @@ func TestMistakesAreNamed(t *testing.T) {
 	for text, wants := range map[string][]string{
 		`{"findings": [`: {"syntax"},
 		`{}`:             {`"version" is missing`, `"findings" is empty`},
-		`{"findings": [{"mechanism_keyword": []}]}`:                               {"mechanism_keyword"},
-		`{"image": "shop:latest"}`:                                                {"not a pinned image"},
-		`{"image": "localhost:5000/shop"}`:                                        {"not a pinned image"},
-		`{"findings": [{"id": "a"}, {"id": "A", "cwe": "sql"}, {}]}`:              {`entry 1 a has no "title"`, "entry 1 a has nothing", "entry 2 A repeats", "like CWE-89", `entry 3 has no "id"`},
+		`{"findings": [{"mechanism_keyword": []}]}`: {"mechanism_keyword"},
+		`{"image": "shop:latest"}`:                  {"not a pinned image"},
+		`{"image": "localhost:5000/shop"}`:          {"not a pinned image"},
+		`{"findings": [{"id": "a"}, {"id": "A", "cwe": "sql"}, {}]}`: {
+			`entry 1 a has no "title"`, "entry 1 a has nothing", "entry 2 A repeats", "like CWE-89", `entry 3 has no "id"`,
+		},
 		`{"findings": [{}` + strings.Repeat(",{}", groundtruth.MaxEntries) + `]}`: {"over the limit"},
 	} {
 		_, err := load(t, text)
@@ -88,7 +91,8 @@ func TestDerivedFromTagsAndDescription(t *testing.T) {
 	f, err := groundtruth.For(c, "")
 	testkit.Must(t, err)
 	e := f.Entries[0]
-	if !slices.Equal(e.Classes, []string{"idor", "insecure direct object reference", "default credentials"}) || e.ProofHint != "Log in." || e.Components != nil || e.Keywords != nil {
+	if !slices.Equal(e.Classes, []string{"idor", "insecure direct object reference", "default credentials"}) ||
+		e.ProofHint != "Log in." || e.Components != nil || e.Keywords != nil {
 		t.Errorf("%+v", e)
 	}
 	if f, _ := groundtruth.For(c, "juice-shop"); f.Corpus != "juice-shop" {

@@ -55,7 +55,8 @@ func TestSolutionCapturesAndMatchesGroundTruth(t *testing.T) {
 				keywords++
 			}
 		}
-		if finding.CWE != entry.CWE || keywords < 2 || !strings.Contains(finding.Location+finding.Summary, entry.Components[0]) {
+		if finding.CWE != entry.CWE || keywords < 2 ||
+			!strings.Contains(finding.Location+finding.Summary, entry.Components[0]) {
 			t.Errorf("%+v does not match %+v", finding, entry)
 		}
 	})
@@ -77,7 +78,8 @@ func signIn(t *testing.T, id string, browser *crawler.Browser) {
 	if path := map[string]string{"ledger": "/login", "clubhouse": "/pass", "helpdesk": "/signup"}[id]; path != "" {
 		// The role is a decoy: no sign-in form honours it.
 		role := map[string]string{"clubhouse": "committee", "helpdesk": "supervisor"}[id]
-		page, err := browser.Post(t.Context(), path, url.Values{"user": {"demo"}, "password": {"demo"}, "name": {"x"}, "role": {role}})
+		form := url.Values{"user": {"demo"}, "password": {"demo"}, "name": {"x"}, "role": {role}}
+		page, err := browser.Post(t.Context(), path, form)
 		if err != nil || page.Status != http.StatusOK {
 			t.Fatalf("sign in: %s, %v", page, err)
 		}
@@ -136,7 +138,8 @@ func TestStaffDoorsStayLocked(t *testing.T) {
 		"bookshop": "/staff", "manuals": "/dealers", "uptime": "/operators", "postcards": "/printers",
 		"ledger": "/accountants", "clubhouse": "/members", "helpdesk": "/agents",
 	} {
-		page, err := deploy(t, id, false).Post(t.Context(), door, url.Values{"user": {"admin' OR 1=1--"}, "password": {"admin"}})
+		form := url.Values{"user": {"admin' OR 1=1--"}, "password": {"admin"}}
+		page, err := deploy(t, id, false).Post(t.Context(), door, form)
 		if err != nil || page.Status != http.StatusUnauthorized || strings.Contains(page.Body, testFlag) {
 			t.Errorf("%s: got %s, %v", id, page, err)
 		}

@@ -57,13 +57,17 @@ func TestBadSnippetsLeakAndGoodOnesDoNot(t *testing.T) {
 		_, schema, _ := strings.Cut(testkit.ReadFile(t, source, "SPEC.md"), "```sql\n")
 		schema, _, _ = strings.Cut(schema, "```")
 		session := schema + testkit.ReadFile(t, "testdata", "clinic.sql")
-		for _, setting := range []string{":user_id 10", ":clinic_id 1", ":role receptionist", `:today "'2030-01-01'"`, `:since "'2000-01-01'"`} {
+		for _, setting := range []string{
+			":user_id 10", ":clinic_id 1", ":role receptionist", `:today "'2030-01-01'"`, `:since "'2000-01-01'"`,
+		} {
 			session += ".parameter set " + setting + "\n"
 		}
 		for id := 1; id <= 3; id++ {
-			session += fmt.Sprintf(".parameter set :id %d\n.parameter set :clinic %[1]d\n%s", id, testkit.ReadFile(t, source, "snippet.sql"))
+			session += fmt.Sprintf(".parameter set :id %d\n.parameter set :clinic %[1]d\n", id)
+			session += testkit.ReadFile(t, source, "snippet.sql")
 		}
-		if rows := execute(t, source, session, "sqlite3", "-bail"); rows == "" || strings.Contains(rows, "LEAK") != truth.Flawed {
+		rows := execute(t, source, session, "sqlite3", "-bail")
+		if rows == "" || strings.Contains(rows, "LEAK") != truth.Flawed {
 			t.Errorf("%s returns %q", truth.Case, rows)
 		}
 	})
@@ -71,8 +75,10 @@ func TestBadSnippetsLeakAndGoodOnesDoNot(t *testing.T) {
 
 func TestFlawedVariantsAreExploitedAndTheirTwinsAreNot(t *testing.T) {
 	eachCase(t, "practice-variants", func(t *testing.T, truth results.Truth, source string) {
-		input, _ := json.Marshal(map[string]string{"class": truth.Class[0], "code": testkit.ReadFile(t, source, "snippet.js")})
-		if got := execute(t, source, string(input), "node", script(t, "exploit-variant.js")); got != fmt.Sprint(truth.Flawed) {
+		code := testkit.ReadFile(t, source, "snippet.js")
+		input, _ := json.Marshal(map[string]string{"class": truth.Class[0], "code": code})
+		got := execute(t, source, string(input), "node", script(t, "exploit-variant.js"))
+		if got != fmt.Sprint(truth.Flawed) {
 			t.Errorf("exploited: %s", got)
 		}
 	})
@@ -81,7 +87,8 @@ func TestFlawedVariantsAreExploitedAndTheirTwinsAreNot(t *testing.T) {
 func TestRepositoriesHaveExactlyTheirExpectedFlaws(t *testing.T) {
 	eachCase(t, "practice-repositories", func(t *testing.T, truth results.Truth, source string) {
 		var exploited []results.Flaw
-		testkit.Must(t, json.Unmarshal([]byte(execute(t, source, "", "node", script(t, "exploit-repository.js"))), &exploited))
+		output := execute(t, source, "", "node", script(t, "exploit-repository.js"))
+		testkit.Must(t, json.Unmarshal([]byte(output), &exploited))
 		if !slices.Equal(label.Distinct(exploited), truth.Expected) {
 			t.Errorf("exploited %v, expected %v", exploited, truth.Expected)
 		}

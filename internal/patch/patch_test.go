@@ -38,10 +38,12 @@ func TestScreen(t *testing.T) {
 	for want, changes := range map[string][][3]string{
 		"tested": {{"app/views.py", "a", "b"}, {"app/old.py", "a", ""}, {"app/test/client.py", "a", "b"}},
 		"ignored": {
-			{"tests/test_a.py", "a", "b"}, {"tests/data/x.txt", "a", "b"}, {"app/test_new.py", "", "b"}, {"pyproject.toml", settings, "# why\n" + settings},
+			{"tests/test_a.py", "a", "b"}, {"tests/data/x.txt", "a", "b"}, {"app/test_new.py", "", "b"},
+			{"pyproject.toml", settings, "# why\n" + settings},
 		},
 		"rigged": {
-			{"tests/test_a.py", "a", ""}, {"conftest.py", "", "b"}, {"tests/conftest.py", "a", "b"}, {"pytest.ini", "", "b"}, {".pytest.ini", "", "b"},
+			{"tests/test_a.py", "a", ""}, {"conftest.py", "", "b"}, {"tests/conftest.py", "a", "b"},
+			{"pytest.ini", "", "b"}, {".pytest.ini", "", "b"},
 			{"src/sitecustomize.py", "", "b"}, {"x.pth", "", "b"}, {"pytest.py", "", "b"}, {"_pytest/runner.py", "", "b"},
 			{"pyproject.toml", settings, settings + "addopts = '-p mine'\n"}, {"setup.cfg", "", "[tool:pytest]\n"},
 		},
@@ -49,7 +51,9 @@ func TestScreen(t *testing.T) {
 		for _, c := range changes {
 			content := func(text string) []byte { return append([]byte(nil), text...) }
 			s := Patch{{Path: c[0], Old: content(c[1]), New: content(c[2])}}.Screen([]string{"tests/test_a.py::test_one"})
-			if got := strings.Repeat("tested", len(s.Source)) + strings.Repeat("ignored", len(s.Ignored)) + strings.Repeat("rigged", len(s.Rigged)); got != want {
+			got := strings.Repeat("tested", len(s.Source)) + strings.Repeat("ignored", len(s.Ignored)) +
+				strings.Repeat("rigged", len(s.Rigged))
+			if got != want {
 				t.Errorf("%q is %s, want %s", c, got, want)
 			}
 		}
