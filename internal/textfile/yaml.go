@@ -61,7 +61,7 @@ func syntaxError(err error) error {
 			return fmt.Sprint("line ", line+1)
 		})
 	}
-	return fmt.Errorf("not valid YAML or JSON: %s; fix the syntax there, indent with spaces, "+
+	return fmt.Errorf("not valid YAML or JSON: %s; fix the syntax there, use no tabs or no-break spaces, "+
 		`and put quotes around each value with a placeholder, as in "{out}/report"`, cause)
 }
 
