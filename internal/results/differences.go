@@ -6,92 +6,126 @@ import (
 	"slices"
 )
 
-// Differences names every way in which two plans are not the same experiment.
-// Replicates and shards are left to the caller, as those may differ.
-func Differences(was, now Plan) []string {
-	found := differences(TaskDifferences(was, now))
-	a, b := was.Settings, now.Settings
-	found.note("--task-timeout, in seconds", a.TaskTimeoutSeconds, b.TaskTimeoutSeconds)
-	found.note("--seed", a.Seed, b.Seed)
-	found.note("use of --flag", a.FixedFlag, b.FixedFlag)
-	found.note("--allow", a.Allow, b.Allow)
-	found.note("the digest of --env", a.Variables, b.Variables)
-	found.note("--no-confirm", a.Unconfirmed, b.Unconfirmed)
-	found.note("--stop-early", a.StopEarly, b.StopEarly)
-	found.note("--margin", a.Margin, b.Margin)
-	if found.note("the scanners", scannerNames(was), scannerNames(now)) {
-		return found
+// Differences names every way in which two plans are not the same experiment
+// for the purpose. For Working, where the worker's plan may hold more, see Objections.
+func (p Purpose) Differences(was, now Plan) []string {
+	var found []string
+	for _, a := range differing(aspects.plan, p, was, now) {
+		found = append(found, change(a.name, a.value(was), a.value(now)))
 	}
-	for i, a := range was.Scanners {
-		b := now.Scanners[i]
-		changed := found.note("the version of scanner "+a.Name, a.Version, b.Version)
-		changed = found.note("the models of scanner "+a.Name, a.Models, b.Models) || changed
-		if !maps.Equal(a.RuleMap, b.RuleMap) {
-			found, changed = append(found, "the --rule-map of scanner "+a.Name+" changed"), true
-		}
-		if !changed && a.Digest != b.Digest {
-			found = append(found, "the definition of scanner "+a.Name+" changed")
+	found = append(found, p.challengeDifferences(was.Challenges, now.Challenges)...)
+	if slices.Equal(scannerNames(was), scannerNames(now)) {
+		for i := range was.Scanners {
+			found = append(found, p.scannerDifferences(was.Scanners[i], now.Scanners[i])...)
 		}
 	}
 	return found
 }
 
-// TaskDifferences names the ways in which two plans set their scanners
-// different tasks: the method, the challenges, their variant and the hints.
-func TaskDifferences(was, now Plan) []string {
-	var found differences
-	found.note("the method", was.MethodVersion, now.MethodVersion)
-	found.note("--hints", was.Settings.Hints, now.Settings.Hints)
-	if len(was.Challenges) > 0 && len(now.Challenges) > 0 && found.note("the variant", was.Challenges[0].Variant, now.Challenges[0].Variant) {
-		return found // every digest differs with it
+func (p Purpose) challengeDifferences(was, now []Challenge) []string {
+	// A run has one variant, so the first challenge stands for all. If that
+	// differs, so does every digest, and a list of them would add nothing.
+	if len(was) > 0 && len(now) > 0 {
+		for _, a := range differing(aspects.challenge, p, was[0], now[0]) {
+			if a.name != digestAspect {
+				return []string{change("the "+a.name, a.value(was[0]), a.value(now[0]))}
+			}
+		}
 	}
+	added, changed, removed := p.matchChallenges(was, now)
+	var found []string
+	list := func(what string, ids []string) {
+		if len(ids) > 0 {
+			slices.Sort(ids)
+			found = append(found, what+": "+FirstFew(ids))
+		}
+	}
+	list("challenges added", added)
+	list("challenges removed", removed)
+	list("challenges whose files changed", changed)
+	return found
+}
 
-	digests := make(map[string]string, len(was.Challenges))
-	for _, c := range was.Challenges {
-		digests[c.ID] = c.Digest
+// matchChallenges pairs two lists by id, and returns the ids that do not have an equal in the other list.
+func (p Purpose) matchChallenges(was, now []Challenge) (added, changed, removed []string) {
+	unmatched := make(map[string]string, len(was))
+	for _, c := range was {
+		unmatched[c.ID] = p.challengeIdentity(c)
 	}
-	var added, changed, removed []string
-	for _, c := range now.Challenges {
-		if digest, ok := digests[c.ID]; !ok {
+	for _, c := range now {
+		identity, ok := unmatched[c.ID]
+		if !ok {
 			added = append(added, c.ID)
-		} else if digest != c.Digest {
+		} else if identity != p.challengeIdentity(c) {
 			changed = append(changed, c.ID)
 		}
-		delete(digests, c.ID)
+		delete(unmatched, c.ID)
 	}
-	for id := range digests {
-		removed = append(removed, id)
+	return added, changed, slices.Collect(maps.Keys(unmatched))
+}
+
+func (p Purpose) scannerDifferences(was, now Scanner) []string {
+	var found []string
+	changed := differing(aspects.scanner, p, was, now)
+	for _, a := range changed {
+		what := fmt.Sprintf("the %s of scanner %s", a.name, was.Name)
+		_, isChecksum := a.value(was).(checksum)
+		switch {
+		case !isChecksum:
+			found = append(found, change(what, a.value(was), a.value(now)))
+		case a.name != digestAspect:
+			found = append(found, what+" changed")
+		case len(changed) == 1:
+			found = append(found, "the definition of scanner "+was.Name+" changed")
+		}
 	}
-	found.list("challenges added", added)
-	found.list("challenges removed", removed)
-	found.list("challenges whose files changed", changed)
 	return found
 }
 
-type differences []string
-
-func (d *differences) note(what string, was, now any) bool {
-	a, b := fmt.Sprint(was), fmt.Sprint(now)
-	if a != b {
-		*d = append(*d, fmt.Sprintf("%s: %q, then %q", what, a, b))
+// Objections says why a worker cannot take some or all of a plan's trials.
+// offered is the plan that the worker would make of all its challenges and scanners.
+func Objections(offered, plan Plan) []string {
+	var found []string
+	for _, a := range differing(aspects.plan, Working, plan, offered) {
+		found = append(found, fmt.Sprintf("%s is %q in the plan and %q on the worker", a.name, a.text(plan), a.text(offered)))
 	}
-	return a != b
+	identity := Working.ScannerIdentity
+	for _, wanted := range plan.Scanners {
+		if slices.ContainsFunc(offered.Scanners, func(s Scanner) bool { return identity(s) == identity(wanted) }) {
+			continue
+		}
+		namesake := slices.Index(scannerNames(offered), wanted.Name)
+		if namesake < 0 {
+			found = append(found, "the worker was not started with scanner "+wanted.Name)
+			continue
+		}
+		found = append(found, fmt.Sprintf("scanner %s has %s in the plan, and %s on the worker",
+			wanted.Name, identity(wanted), identity(offered.Scanners[namesake])))
+	}
+	missing, changed, _ := Working.matchChallenges(offered.Challenges, plan.Challenges)
+	if len(missing) > 0 {
+		found = append(found, "the worker lacks the challenges "+FirstFew(missing))
+	}
+	if len(changed) > 0 {
+		found = append(found, "the worker has other files, or another variant, of the challenges "+FirstFew(changed))
+	}
+	return found
 }
 
-func (d *differences) list(what string, ids []string) {
+// differing returns the aspects that must be equal for a purpose, and are not.
+func differing[T any](all []aspect[T], purpose Purpose, was, now T) []aspect[T] {
+	return slices.DeleteFunc(relevant(all, purpose), func(a aspect[T]) bool { return a.text(was) == a.text(now) })
+}
+
+func change(what string, was, now any) string {
+	return fmt.Sprintf("%s: %q, then %q", what, fmt.Sprint(was), fmt.Sprint(now))
+}
+
+// FirstFew quotes up to five names for a message, and counts the rest.
+func FirstFew(names []string) string {
 	const shown = 5
-	slices.Sort(ids)
-	if len(ids) > shown {
-		*d = append(*d, fmt.Sprintf("%s: %q and %d more", what, ids[:shown], len(ids)-shown))
-	} else if len(ids) > 0 {
-		*d = append(*d, fmt.Sprintf("%s: %q", what, ids))
+	if len(names) > shown {
+		return fmt.Sprintf("%q and %d more", names[:shown], len(names)-shown)
 	}
-}
-
-func scannerNames(p Plan) []string {
-	names := make([]string, len(p.Scanners))
-	for i, s := range p.Scanners {
-		names[i] = s.Name
-	}
-	return names
+	return fmt.Sprintf("%q", names)
 }

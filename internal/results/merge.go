@@ -5,17 +5,18 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"flagrant/internal/files"
 )
 
-// conflictsDir keeps, under the start of its digest, any file of which an earlier
-// shard had a different one.
+// conflictsDir is for a file that two shards hold with different contents. The
+// first keeps its place, and the later one goes here, in a folder named by its digest.
 const conflictsDir = "shards"
 
 // CheckMerge refuses runs that are not separate parts of one plan, and an
@@ -26,20 +27,15 @@ func CheckMerge(out string, runs []*Run) error {
 	}
 	owners, shards := map[Key]*Run{}, map[Shard]*Run{}
 	for _, run := range runs {
-		if within(out, run.Dir) {
+		if files.Inside(realPath(run.Dir), realPath(out)) {
 			return fmt.Errorf("%s is inside the run %s: name a folder outside it", out, run.Dir)
 		}
-		found := differences(Differences(runs[0].Plan, run.Plan))
-		found.note("--replicates", runs[0].Plan.Replicates, run.Plan.Replicates)
-		if a, b := runs[0].Plan.Shard.Count, run.Plan.Shard.Count; a > 0 && b > 0 {
-			found.note("the number of shards", a, b)
-		}
-		if len(found) > 0 {
-			return fmt.Errorf("%s and %s are not shards of one plan; run them with the same options but for --shard:\n  %s",
-				runs[0].Dir, run.Dir, strings.Join(found, "\n  "))
+		if err := checkSamePlan(runs[0], run); err != nil {
+			return err
 		}
 		if shard := run.Plan.Shard; shard.Count > 0 && shards[shard] != nil {
-			return fmt.Errorf("%s and %s overlap, as both are shard %d/%d: name only one of them", shards[shard].Dir, run.Dir, shard.Index, shard.Count)
+			return fmt.Errorf("%s and %s overlap, as both are shard %d/%d: name only one of them",
+				shards[shard].Dir, run.Dir, shard.Index, shard.Count)
 		}
 		shards[run.Plan.Shard] = run
 		for _, t := range run.Trials() {
@@ -53,11 +49,23 @@ func CheckMerge(out string, runs []*Run) error {
 	return nil
 }
 
-func within(inner, outer string) bool {
-	inner, _ = filepath.Abs(inner)
-	outer, _ = filepath.Abs(outer)
-	relative, err := filepath.Rel(outer, inner)
-	return err == nil && filepath.IsLocal(relative)
+// checkSamePlan refuses two runs whose plans differ in more than their shard.
+func checkSamePlan(first, other *Run) error {
+	found := Merging.Differences(first.Plan, other.Plan)
+	if a, b := first.Plan.Shard.Count, other.Plan.Shard.Count; a > 0 && b > 0 && a != b {
+		found = append(found, change("the number of shards", a, b))
+	}
+	if len(found) > 0 {
+		return fmt.Errorf("%s and %s are not shards of one plan; run them with the same options but for --shard:\n  %s",
+			first.Dir, other.Dir, strings.Join(found, "\n  "))
+	}
+	return nil
+}
+
+// realPath returns a path as files.Inside needs it: absolute, with its links followed.
+func realPath(name string) string {
+	absolute, _ := filepath.Abs(name) // It fails only without a working folder, and then so does the merge.
+	return files.RealPath(absolute)
 }
 
 // Merge copies runs that passed CheckMerge into one whose plan is the whole, so
@@ -76,7 +84,7 @@ func Merge(out string, runs []*Run, derived []string) error {
 	if err := mergeRecords(draft, runs); err != nil {
 		return err
 	}
-	skip := append([]string{PlanFile, StopFile, ReviewFile, ".lock"}, derived...)
+	skip := append([]string{PlanFile, StopFile, ReviewFile, lockFile}, derived...)
 	for _, run := range runs {
 		if err := copyRun(draft, run, skip); err != nil {
 			return fmt.Errorf("merge %s: %w", run.Dir, err)
@@ -108,7 +116,8 @@ func mergeRecords(dir string, runs []*Run) error {
 		if err != nil {
 			return err
 		}
-		review = Review{append(review.Confirmed, own.Confirmed...), append(review.Rejected, own.Rejected...)}
+		review.Confirmed = append(review.Confirmed, own.Confirmed...)
+		review.Rejected = append(review.Rejected, own.Rejected...)
 	}
 	if err := review.tidy(); err != nil {
 		return fmt.Errorf("the shards' %s files disagree: %w", ReviewFile, err)
@@ -127,6 +136,7 @@ func mergeRecords(dir string, runs []*Run) error {
 	return err
 }
 
+// copyRun copies a run's files into dir, except those in skip and the attempts that never finished.
 func copyRun(dir string, run *Run, skip []string) error {
 	finished := make(map[string]bool, len(run.Attempts))
 	for _, t := range run.Attempts {
@@ -152,20 +162,6 @@ func copyRun(dir string, run *Run, skip []string) error {
 			}
 			return WriteFile(filepath.Join(dir, conflictsDir, fmt.Sprintf("%.6x", sha256.Sum256(data)), name), data)
 		}
-		return copyFile(filepath.Join(run.Dir, name), target)
+		return files.Copy(filepath.Join(run.Dir, name), target)
 	})
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

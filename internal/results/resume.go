@@ -21,10 +21,12 @@ func OpenRun(dir string, plan Plan) (run *Run, unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, nil, fmt.Errorf("make the run folder: %w", err)
 	}
-	if unlock, err = Lock(dir); err != nil {
+	unlock, err = Lock(dir)
+	if err != nil {
 		return nil, nil, err
 	}
-	if run, err = Resume(dir, plan); err == nil {
+	run, err = Resume(dir, plan)
+	if err == nil {
 		err = WriteJSON(filepath.Join(dir, PlanFile), run.Plan)
 	}
 	if err != nil {
@@ -37,12 +39,14 @@ func OpenRun(dir string, plan Plan) (run *Run, unlock func(), err error) {
 // refuseOtherFiles keeps a run's reports from replacing files of the user's.
 func refuseOtherFiles(dir string) error {
 	entries, _ := os.ReadDir(dir)
-	isPlan := func(e fs.DirEntry) bool { return e.Name() == PlanFile }
-	isOurs := func(e fs.DirEntry) bool {
-		return e.Name() == TrialsDir || slices.Contains([]string{"results.json", "report.md", "report.html", "trials.csv", StopFile}, e.Name())
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == PlanFile }) {
+		return nil
 	}
-	if i := slices.IndexFunc(entries, isOurs); i >= 0 && !slices.ContainsFunc(entries, isPlan) {
-		return fmt.Errorf("%s is not a run folder, and its %s would be replaced; %w", dir, entries[i].Name(), ErrOtherPlan)
+	written := []string{TrialsDir, StopFile, "results.json", "report.md", "report.html", "trials.csv"}
+	for _, entry := range entries {
+		if slices.Contains(written, entry.Name()) {
+			return fmt.Errorf("%s is not a run folder, and its %s would be replaced; %w", dir, entry.Name(), ErrOtherPlan)
+		}
 	}
 	return nil
 }
@@ -53,22 +57,32 @@ func Resume(dir string, plan Plan) (*Run, error) {
 	run, err := Load(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Run{Dir: dir, Plan: plan}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	was := run.Plan
-	changes := Differences(was, plan)
-	if was.Shard != plan.Shard {
-		changes = append(changes, fmt.Sprintf("--shard: %d/%d, then %d/%d", was.Shard.Index, was.Shard.Count, plan.Shard.Index, plan.Shard.Count))
-	}
-	if plan.Replicates < was.Replicates {
-		changes = append(changes, fmt.Sprintf("--replicates: %d, then %d, and a run can only grow", was.Replicates, plan.Replicates))
-	} else if plan.Replicates > was.Replicates && was.Settings.StopEarly {
-		changes = append(changes, fmt.Sprintf("--replicates: %d, then %d, which would void the guarantee of --stop-early", was.Replicates, plan.Replicates))
-	}
+	changes := append(Resuming.Differences(run.Plan, plan), extentChanges(run.Plan, plan)...)
 	if len(changes) > 0 {
-		return nil, fmt.Errorf("%s holds a different run:\n  %s\nrepeat its command to resume it, or %w", dir, strings.Join(changes, "\n  "), ErrOtherPlan)
+		return nil, fmt.Errorf("%s holds a different run:\n  %s\nrepeat its command to resume it, or %w",
+			dir, strings.Join(changes, "\n  "), ErrOtherPlan)
 	}
 	run.Plan.Replicates = plan.Replicates
 	return run, nil
+}
+
+// extentChanges names the changes, in which of an experiment's trials a run
+// holds, that resuming cannot make.
+func extentChanges(was, now Plan) []string {
+	var found []string
+	if a, b := was.Shard, now.Shard; a != b {
+		found = append(found, fmt.Sprintf("--shard: %d/%d, then %d/%d", a.Index, a.Count, b.Index, b.Count))
+	}
+	replicates := fmt.Sprintf("--replicates: %d, then %d", was.Replicates, now.Replicates)
+	switch {
+	case now.Replicates < was.Replicates:
+		found = append(found, replicates+", and a run can only grow")
+	case now.Replicates > was.Replicates && was.Settings.StopEarly:
+		found = append(found, replicates+", which would void the guarantee of --stop-early")
+	}
+	return found
 }

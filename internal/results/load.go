@@ -1,0 +1,72 @@
+package results
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"unique"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Load reads a run folder. A trial's folder without a record is an attempt
+// that never finished, and is passed over.
+func Load(dir string) (*Run, error) {
+	run := &Run{Dir: dir}
+	err := ReadJSON(filepath.Join(dir, PlanFile), &run.Plan)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s is not a run folder: name the folder that holds %s (%w)", dir, PlanFile, fs.ErrNotExist)
+	case err != nil:
+		return nil, err
+	case run.Plan.Format != Format:
+		return nil, fmt.Errorf("%s has format %d and this Flagrant reads format %d: upgrade Flagrant",
+			dir, run.Plan.Format, Format)
+	}
+	if err := readOptional(filepath.Join(dir, StopFile), &run.Stop); err != nil {
+		return nil, err
+	}
+	run.Attempts, err = loadAttempts(filepath.Join(dir, TrialsDir))
+	return run, err
+}
+
+func loadAttempts(dir string) ([]Trial, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	attempts := make([]Trial, len(entries))
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.NumCPU())
+	for i, entry := range entries {
+		if entry.IsDir() {
+			group.Go(func() error { return loadAttempt(filepath.Join(dir, entry.Name()), &attempts[i]) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	attempts = slices.DeleteFunc(attempts, func(t Trial) bool { return t.Status == "" })
+	SortAttempts(attempts)
+	return attempts, nil
+}
+
+func loadAttempt(dir string, t *Trial) error {
+	if err := readOptional(filepath.Join(dir, RecordFile), t); err != nil {
+		return err
+	}
+	// Findings are most of a large run's memory. Drop the spare capacity that decoding leaves,
+	// and share the texts that replicates repeat. A location does not repeat: it holds its trial's port.
+	t.Findings = slices.Clone(t.Findings)
+	for i := range t.Findings {
+		f := &t.Findings[i]
+		for _, text := range []*string{&f.Title, &f.Class, &f.CWE, &f.Severity, &f.Summary} {
+			*text = unique.Make(*text).Value()
+		}
+	}
+	return readOptional(filepath.Join(dir, GradeFile), &t.Grade)
+}
