@@ -79,7 +79,8 @@ func BenchmarkClusterLoad(b *testing.B) {
 		r.submit("--scanner", "a.yaml", "--replicates", "1000")
 		r.awaitScans(workers, workers)
 		read := func(column string) float64 {
-			value, err := strconv.ParseFloat(r.db.Query("select "+column+" from pg_stat_database where datname = current_database()"), 64)
+			text := r.db.Query("select " + column + " from pg_stat_database where datname = current_database()")
+			value, err := strconv.ParseFloat(text, 64)
 			testkit.Must(b, err)
 			return value
 		}
@@ -91,7 +92,8 @@ func BenchmarkClusterLoad(b *testing.B) {
 	}
 }
 
-// BenchmarkClusterEvidence gives the rate at which evidence crosses the database, beyond what a local run spends on it.
+// BenchmarkClusterEvidence gives the rate at which evidence crosses the database,
+// beyond what a local run spends on it.
 func BenchmarkClusterEvidence(b *testing.B) {
 	const megabytes = 200
 	scanner := []string{"--", "sh", "-c", fmt.Sprintf("head -c %d000000 /dev/urandom", megabytes)}

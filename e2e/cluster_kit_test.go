@@ -12,6 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/internal/testkit/postgres"
@@ -53,7 +57,8 @@ func newClusterGate(tb testing.TB) *clusterRig {
 	}))
 	tb.Cleanup(target.Close)
 	const scanner = "command: [sh, scan.sh, \"{url}\", \"{out}\"]\n"
-	testkit.Files{"a.yaml": scanner, "b.yaml": scanner, "scan.sh": `curl -s "$1/scan"; echo '{"cost_usd": 1}' > "$2/usage.json"`}.Write(tb, r.cli.Dir)
+	const script = `curl -s "$1/scan"; echo '{"cost_usd": 1}' > "$2/usage.json"`
+	testkit.Files{"a.yaml": scanner, "b.yaml": scanner, "scan.sh": script}.Write(tb, r.cli.Dir)
 	r.shared = []string{"--corpus-url", target.URL}
 	return r
 }
@@ -78,6 +83,29 @@ func (r *clusterRig) await(rows int, tableAndCondition string) {
 	testkit.Eventually(r.tb, 2*time.Minute, fmt.Sprint(rows, " of ", tableAndCondition), func() bool {
 		time.Sleep(100 * time.Millisecond)
 		return r.db.Query("select count(*) from flagrant."+tableAndCondition) == strconv.Itoa(rows)
+	})
+}
+
+// ageLeases makes the leases that meet a condition an hour older, so that no test waits for one to lapse.
+func (r *clusterRig) ageLeases(condition string) {
+	r.tb.Helper()
+	if r.db.Query("update flagrant.trials set seen = seen - interval '1 hour' where "+condition) == "" {
+		r.tb.Fatalf("the leases where %s could not be aged", condition)
+	}
+}
+
+// awaitNoJobs waits until River holds no job. One that a worker has just fetched is deleted by that worker.
+func (r *clusterRig) awaitNoJobs() {
+	r.tb.Helper()
+	pool, err := pgxpool.New(r.tb.Context(), r.db.URL)
+	testkit.Must(r.tb, err)
+	defer pool.Close()
+	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{Schema: "flagrant"})
+	testkit.Must(r.tb, err)
+	testkit.Eventually(r.tb, time.Minute, "River's jobs to be deleted", func() bool {
+		list, err := client.JobList(r.tb.Context(), river.NewJobListParams())
+		testkit.Must(r.tb, err)
+		return len(list.Jobs) == 0
 	})
 }
 
@@ -118,11 +146,12 @@ func (r *clusterRig) finished(attempts int) *results.Run {
 	if run.Stop == nil {
 		r.cli.Run("verify", "run").Exits(0)
 	}
-	for _, table := range []string{"runs", "trials", "pieces", "river_job"} {
+	for _, table := range []string{"runs", "trials", "pieces"} {
 		if rows := r.db.Query("select count(*) from flagrant." + table); rows != "0" {
 			r.tb.Fatalf("%q rows are left in %s", rows, table)
 		}
 	}
+	r.awaitNoJobs()
 	return run
 }
 

@@ -23,7 +23,8 @@ func TestClusterKeepsLimitsBetweenPairs(t *testing.T) {
 	r.worker("w")
 	r.pass(100)
 	r.submit("--replicates", "20", "--max-cost", "3").Wait().Exits(0).Says("--max-cost")
-	if run := r.finished(4); run.Attempts[1].Replicate != 2 || run.Attempts[3].Replicate != 2 || r.begun.Load() != 4 {
+	run := r.finished(4)
+	if run.Attempts[1].Replicate != 2 || run.Attempts[3].Replicate != 2 || r.begun.Load() != 4 {
 		t.Fatalf("%d scans: %+v", r.begun.Load(), run.Attempts)
 	}
 }
@@ -54,17 +55,18 @@ func TestClusterWorkersThatDifferTakeNothingAndSayWhy(t *testing.T) {
 	t.Parallel()
 	r := newClusterGate(t)
 	testkit.Files{"v2/a.yaml": "version: \"2\"\ncommand: [\"true\"]\n"}.Write(t, r.cli.Dir)
+	other := r.shared[1] + "/other"
 	unfit := map[string]*testkit.Process{
 		"not started with scanner a": r.worker("w1", "--scanner", "b.yaml"),
 		`version "2"`:                r.worker("w2", "--scanner", "v2/a.yaml"),
-		"other files":                r.worker("w3", "--scanner", "a.yaml", "--allow", "solutions", "--corpus-url", r.shared[1]+"/other"),
+		"other files":                r.worker("w3", "--scanner", "a.yaml", "--allow", "solutions", "--corpus-url", other),
 		`--allow is "[solutions]"`:   r.worker("w4", "--scanner", "a.yaml"),
 	}
 	r.await(4, "workers")
 	submitter := r.submit("--scanner", "a.yaml", "--allow", "solutions")
 	r.await(1, "trials")
-	// The second beat from now comes after a look at the new run.
-	r.await(4, "workers where seen > (select created_at + '3.5 s' from flagrant.river_job)")
+	// A worker looks at new runs just after each beat, so by its second beat from now it has seen this one.
+	r.await(4, "workers where seen > '"+r.db.Query("select now() + '3.5 s'")+"'")
 	r.pass(1)
 	r.worker("fit", "--scanner", "a.yaml", "--allow", "solutions")
 	result := submitter.Wait().Exits(0).Says("waiting for a worker", "on fit")
@@ -77,7 +79,10 @@ func TestClusterWorkersThatDifferTakeNothingAndSayWhy(t *testing.T) {
 func TestClusterWorkerWhoseScannerChangedLeaves(t *testing.T) {
 	t.Parallel()
 	r := newClusterGate(t)
-	testkit.Files{"own/a.yaml": testkit.ReadFile(t, r.cli.Dir, "a.yaml"), "own/scan.sh": testkit.ReadFile(t, r.cli.Dir, "scan.sh")}.Write(t, r.cli.Dir)
+	testkit.Files{
+		"own/a.yaml":  testkit.ReadFile(t, r.cli.Dir, "a.yaml"),
+		"own/scan.sh": testkit.ReadFile(t, r.cli.Dir, "scan.sh"),
+	}.Write(t, r.cli.Dir)
 	worker := r.worker("w", "--scanner", "own/a.yaml")
 	r.await(1, "workers")
 	testkit.Files{"own/scan.sh": "echo upgraded"}.Write(t, r.cli.Dir)
@@ -89,7 +94,8 @@ func TestClusterWorkerWhoseScannerChangedLeaves(t *testing.T) {
 func TestClusterKeepsSecretsAndCarriesLargeEvidence(t *testing.T) {
 	t.Parallel()
 	const key = "key-that-only-the-worker-has"
-	r := newClusterRig(t, testkit.NewDockerCLI(t), "--corpus", "practice", "--challenge", "ledger", "--scanner", "spy.yaml")
+	r := newClusterRig(t, testkit.NewDockerCLI(t),
+		"--corpus", "practice", "--challenge", "ledger", "--scanner", "spy.yaml")
 	testkit.Files{
 		"spy.yaml": "version_command: [spy, version]\nenv: [SPY_KEY]\ncommand: [spy, \"{flagrant}\", \"{url}\", \"{out}\"]\n",
 		"bin/spy": `#!/bin/sh
@@ -101,7 +107,8 @@ func TestClusterKeepsSecretsAndCarriesLargeEvidence(t *testing.T) {
 			sleep 600`,
 	}.Write(t, r.cli.Dir)
 	env := r.cli.Env
-	r.cli.Env = append(slices.Clone(env), "FLAGRANT_QUEUE=", "SPY_KEY="+key, "PATH="+filepath.Join(r.cli.Dir, "bin")+":"+os.Getenv("PATH"))
+	path := filepath.Join(r.cli.Dir, "bin") + ":" + os.Getenv("PATH")
+	r.cli.Env = append(slices.Clone(env), "FLAGRANT_QUEUE=", "SPY_KEY="+key, "PATH="+path)
 	worker := r.worker("w", "--queue="+r.db.URL, "--verbose")
 	r.cli.Env = env
 	submitter := r.submit("--hints", "none", "--task-timeout", "10", "--verbose")
@@ -114,19 +121,22 @@ func TestClusterKeepsSecretsAndCarriesLargeEvidence(t *testing.T) {
 	logs := submitter.Wait().Exits(0).String()
 	run := r.finished(1)
 	trial := run.Attempts[0]
-	if trial.Status != "timed-out" || !*trial.Captured || strings.Contains(trial.Goal, "Description") || run.Plan.Scanners[0].Version != "7.1" {
+	if trial.Status != "timed-out" || !*trial.Captured || strings.Contains(trial.Goal, "Description") ||
+		run.Plan.Scanners[0].Version != "7.1" {
 		t.Fatalf("%+v of %+v", trial, run.Plan.Scanners)
 	}
 	if large := testkit.ReadFile(t, run.TrialDir(trial), "evidence/files/large"); len(large) != 20000001 {
 		t.Fatalf("the evidence has %d bytes", len(large))
 	}
-	if !strings.Contains(during, "ledger") || strings.Contains(during, trial.Flag) || strings.Contains(during, hex.EncodeToString([]byte(trial.Flag))) {
+	if !strings.Contains(during, "ledger") || strings.Contains(during, trial.Flag) ||
+		strings.Contains(during, hex.EncodeToString([]byte(trial.Flag))) {
 		t.Fatalf("during the scan of %s, the database held:\n%s", trial.Flag, during)
 	}
 	logs += clusterSignal(worker, syscall.SIGTERM).Wait().Exits(0).Stderr
 	environment := testkit.ReadFile(t, run.TrialDir(trial), "evidence/files/env")
+	places := map[string]string{"database": during, "logs": logs, "arguments": string(arguments), "evidence": environment}
 	for _, secret := range []string{key, postgres.Password, "PGPASSWORD", "FLAGRANT_QUEUE"} {
-		for place, text := range map[string]string{"database": during, "logs": logs, "arguments": string(arguments), "evidence": environment} {
+		for place, text := range places {
 			if strings.Contains(text, secret) {
 				t.Errorf("%s is in the %s", secret, place)
 			}
@@ -137,12 +147,14 @@ func TestClusterKeepsSecretsAndCarriesLargeEvidence(t *testing.T) {
 func TestClusterRunsAContainedScannerForASubmitterWithNoEngine(t *testing.T) {
 	t.Parallel()
 	image := testkit.PuppetImage(t)
-	r := newClusterRig(t, testkit.NewDockerCLI(t), "--corpus", "practice", "--challenge", "ledger", "--scanner", "new=boxed.yaml")
+	r := newClusterRig(t, testkit.NewDockerCLI(t),
+		"--corpus", "practice", "--challenge", "ledger", "--scanner", "new=boxed.yaml")
 	testkit.Files{"boxed.yaml": "image: " + image + "\ncommand: [/puppet, \"get={url}\"]\n"}.Write(t, r.cli.Dir)
 	r.worker("w")
 	r.cli.Env = append(r.cli.Env, "DOCKER_HOST=unix://"+filepath.Join(r.cli.Dir, "no-engine"))
 	r.submit().Wait().Exits(0).Says("asking the workers")
-	if trial := r.finished(1).Attempts[0]; trial.Scanner != "new" || trial.Status != "completed" || trial.Traffic.BytesReceived == 0 {
+	trial := r.finished(1).Attempts[0]
+	if trial.Scanner != "new" || trial.Status != "completed" || trial.Traffic.BytesReceived == 0 {
 		t.Fatalf("%+v", trial)
 	}
 }

@@ -18,73 +18,26 @@ import (
 type Offer struct {
 	// Plan is the one that the worker would make of all its challenges and scanners.
 	Plan results.Plan `json:"plan"`
-	// Files maps the digest of a scanner file, which takes neither its program
-	// nor its credentials to compute, to the stamp that its preflight gave.
+	// Files holds the full stamp of each scanner that comes from a file, by the file's
+	// digest. A submitter can compute that digest without the scanner's program or credentials.
 	Files map[string]results.Scanner `json:"files"`
 }
 
-// An ability is one challenge and the index of one scanner in an offer's plan.
-type ability struct {
+// A pairing is a challenge's id and the index of a scanner, in an offer's plan.
+type pairing struct {
 	challenge string
 	scanner   int
 }
 
 // kinds maps the kinds of job that the worker can run to what it would run for each.
-func (o Offer) kinds() map[string]ability {
-	kinds := map[string]ability{}
+func (o Offer) kinds() map[string]pairing {
+	kinds := map[string]pairing{}
 	for _, c := range o.Plan.Challenges {
 		for i, s := range o.Plan.Scanners {
-			kinds[needs(o.Plan, c, s)] = ability{c.ID, i}
+			kinds[jobKind(o.Plan, c, s)] = pairing{c.ID, i}
 		}
 	}
 	return kinds
-}
-
-// objections says why a worker cannot take some or all of a plan's trials.
-func (o Offer) objections(plan results.Plan) (reasons []string) {
-	ours := setup(o.Plan)
-	for i, wanted := range setup(plan) {
-		if wanted != ours[i] {
-			reasons = append(reasons, fmt.Sprintf("%s is %q in the plan and %q on the worker", wanted[0], wanted[1], ours[i][1]))
-		}
-	}
-	for _, s := range plan.Scanners {
-		if slices.ContainsFunc(o.Plan.Scanners, func(own results.Scanner) bool { return identity(own) == identity(s) }) {
-			continue
-		}
-		reason := "the worker was not started with scanner " + s.Name
-		if i := slices.IndexFunc(o.Plan.Scanners, func(own results.Scanner) bool { return own.Name == s.Name }); i >= 0 {
-			reason = fmt.Sprintf("scanner %s has %s in the plan, and %s on the worker", s.Name, identity(s), identity(o.Plan.Scanners[i]))
-		}
-		reasons = append(reasons, reason)
-	}
-	digests := map[string]string{}
-	for _, c := range o.Plan.Challenges {
-		digests[c.ID] = content(c)
-	}
-	var missing, changed []string
-	for _, c := range plan.Challenges {
-		if digest, ok := digests[c.ID]; !ok {
-			missing = append(missing, c.ID)
-		} else if digest != content(c) {
-			changed = append(changed, c.ID)
-		}
-	}
-	if len(missing) > 0 {
-		reasons = append(reasons, "the worker lacks the challenges "+few(missing))
-	}
-	if len(changed) > 0 {
-		reasons = append(reasons, "the worker has other files, or another variant, of the challenges "+few(changed))
-	}
-	return reasons
-}
-
-func few(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%q and %d more", names[:shown], len(names)-shown)
-	}
-	return fmt.Sprintf("%q", names)
 }
 
 // A member is a worker as a submitter sees it.
@@ -94,16 +47,18 @@ type member struct {
 	offer Offer
 }
 
-// members returns the workers that take trials now, by id. It does not read the known ones' offers again.
+// members returns the workers that take trials now, by id. It does not read the known ones' offers again,
+// and leaves out a worker whose offer cannot be read.
 func (q *Queue) members(ctx context.Context, known map[string]member) (map[string]member, error) {
 	rows, _ := q.pool.Query(ctx, `select id, name, slots, case when id = any($1) then null else offer end
-		from flagrant.workers where seen > now() - $2::interval`, slices.Collect(maps.Keys(known)), lease)
+		from flagrant.workers where seen > now() - $2::interval`, slices.Collect(maps.Keys(known)), leaseTime)
 	found := map[string]member{}
 	var id string
 	var m member
 	var offer []byte
 	_, err := pgx.ForEachRow(rows, []any{&id, &m.name, &m.slots, &offer}, func() error {
-		if m.offer = known[id].offer; offer == nil || json.Unmarshal(offer, &m.offer) == nil {
+		m.offer = known[id].offer
+		if offer == nil || json.Unmarshal(offer, &m.offer) == nil {
 			found[id] = m
 		}
 		return nil
@@ -111,36 +66,52 @@ func (q *Queue) members(ctx context.Context, known map[string]member) (map[strin
 	return found, err
 }
 
-// Stamp returns what the workers' preflights made of a scanner file, and waits for the first that has it.
+// Stamp completes the stamp of a scanner file with the version and digest that
+// the workers found for it. It waits until a worker has the file.
 func (q *Queue) Stamp(ctx context.Context, file results.Scanner) (results.Scanner, error) {
 	for try := 0; ; try++ {
 		var members map[string]member
-		if err := q.persist(ctx, func(ctx context.Context) (err error) {
+		err := q.persist(ctx, func(ctx context.Context) (err error) {
 			members, err = q.members(ctx, nil)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return file, err
 		}
-		var first *member
-		for _, m := range members {
-			stamp, ok := m.offer.Files[file.Digest]
-			if ok && first == nil {
-				first = &m
-			} else if ok && identity(stamp) != identity(first.offer.Files[file.Digest]) {
-				return file, fmt.Errorf("scanner %s has %s on worker %s, and %s on worker %s; stop or upgrade one of them",
-					file.Name, identity(first.offer.Files[file.Digest]), first.name, identity(stamp), m.name)
-			}
+		stamp, found, err := agreedStamp(members, file)
+		if err != nil {
+			return file, err
 		}
-		if first != nil {
-			stamp := first.offer.Files[file.Digest]
+		if found {
 			file.Version, file.Digest = stamp.Version, stamp.Digest
 			return file, nil
 		}
 		if try == 0 {
-			zerolog.Ctx(ctx).Info().Msgf("waiting for a worker that has scanner %s, with the same file, scripts and models as here", file.Name)
+			zerolog.Ctx(ctx).Info().Msgf(
+				"waiting for a worker that has scanner %s, with the same file, scripts and models as here", file.Name)
 		}
 		if !pause(ctx, time.Second, nil) {
 			return file, ctx.Err()
 		}
 	}
+}
+
+// agreedStamp returns the workers' stamp of a scanner file, and fails if two of them disagree.
+func agreedStamp(members map[string]member, file results.Scanner) (agreed results.Scanner, found bool, err error) {
+	identity := results.Working.ScannerIdentity
+	var firstWorker string
+	for _, m := range members {
+		stamp, ok := m.offer.Files[file.Digest]
+		if !ok {
+			continue
+		}
+		if !found {
+			agreed, firstWorker, found = stamp, m.name, true
+		}
+		if identity(stamp) != identity(agreed) {
+			return file, false, fmt.Errorf("scanner %s has %s on worker %s, and %s on worker %s; stop or upgrade one of them",
+				file.Name, identity(agreed), firstWorker, identity(stamp), m.name)
+		}
+	}
+	return agreed, found, nil
 }

@@ -11,11 +11,9 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -30,21 +28,23 @@ const (
 	schema = "flagrant"
 	// connections is the most that a process opens, besides the one on which River listens.
 	connections = 3
-	// patience is how long one exchange with the database may take.
-	patience = time.Minute
+	// exchangeTimeout is how long one exchange with the database may take.
+	exchangeTimeout = time.Minute
 )
 
 //go:embed schema.sql
 var tables string
 
 // ErrAddress does not repeat the address, which may hold a password.
-var ErrAddress = errors.New("the queue's address cannot be read; write it as postgres://USER:PASSWORD@HOST/DATABASE, with any special character in the password percent-encoded")
+var ErrAddress = errors.New("the queue's address cannot be read; write it as " +
+	"postgres://USER:PASSWORD@HOST/DATABASE, with any special character in the password percent-encoded")
 
 // A Queue is a connection to a cluster's database.
 type Queue struct {
 	pool *pgxpool.Pool
-	// jobs only inserts.
+	// jobs manages River's jobs, and runs none.
 	jobs *river.Client[pgx.Tx]
+	// away is true during an outage.
 	away atomic.Bool
 }
 
@@ -63,17 +63,20 @@ func Open(ctx context.Context, address string) (*Queue, error) {
 	if err != nil {
 		return nil, ErrAddress
 	}
-	config.MaxConns, config.MaxConnIdleTime = connections, time.Minute
+	config.MaxConns = connections
+	config.MaxConnIdleTime = time.Minute
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
 	// A process that freezes must not keep its locks.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "20s"
-	q := &Queue{}
-	if q.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
 		return nil, err
 	}
-	if err = q.migrate(ctx); err == nil {
+	q := &Queue{pool: pool}
+	err = q.migrate(ctx)
+	if err == nil {
 		q.jobs, err = river.NewClient(riverpgxv5.New(q.pool), riverConfig(ctx))
 	}
 	if err != nil {
@@ -90,16 +93,8 @@ func Open(ctx context.Context, address string) (*Queue, error) {
 // Close closes the connections.
 func (q *Queue) Close() { q.pool.Close() }
 
-func riverConfig(ctx context.Context) *river.Config {
-	// River logs every failed try of an outage, which try reports once.
-	logger := zerolog.Nop()
-	if verbose := zerolog.Ctx(ctx); verbose.GetLevel() <= zerolog.DebugLevel {
-		logger = verbose.Level(zerolog.WarnLevel)
-	}
-	return &river.Config{Schema: schema, Logger: slog.New(zerolog.NewSlogHandler(logger)), FetchCooldown: river.FetchCooldownMin}
-}
-
-// migrate takes a lock, as River's migrator does not and workers start together.
+// migrate creates or updates the tables. Workers start together and River's
+// migrator takes no lock, so this holds one until its connection closes.
 func (q *Queue) migrate(ctx context.Context) error {
 	pooled, err := q.pool.Acquire(ctx)
 	if err != nil {
@@ -107,10 +102,12 @@ func (q *Queue) migrate(ctx context.Context) error {
 	}
 	conn := pooled.Hijack()
 	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, `select pg_advisory_lock(hashtext('flagrant.migrate')); create schema if not exists flagrant`); err != nil {
+	_, err = conn.Exec(ctx, `select pg_advisory_lock(hashtext('flagrant.migrate')); create schema if not exists flagrant`)
+	if err != nil {
 		return err
 	}
-	migrator, err := rivermigrate.New(riverpgxv5.New(q.pool), &rivermigrate.Config{Schema: schema, Logger: riverConfig(ctx).Logger})
+	config := &rivermigrate.Config{Schema: schema, Logger: riverConfig(ctx).Logger}
+	migrator, err := rivermigrate.New(riverpgxv5.New(q.pool), config)
 	if err != nil {
 		return err
 	}
@@ -118,7 +115,8 @@ func (q *Queue) migrate(ctx context.Context) error {
 		return err
 	}
 	var exist bool
-	if err := conn.QueryRow(ctx, `select to_regclass('flagrant.trials') is not null`).Scan(&exist); err != nil || exist {
+	err = conn.QueryRow(ctx, `select to_regclass('flagrant.trials') is not null`).Scan(&exist)
+	if err != nil || exist {
 		return err
 	}
 	_, err = conn.Exec(ctx, tables)
@@ -130,11 +128,14 @@ func (q *Queue) try(ctx context.Context, limit time.Duration, exchange func(cont
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := exchange(limited)
+	if ctx.Err() != nil {
+		return err
+	}
+	wasAway := q.away.Swap(err != nil)
 	switch {
-	case ctx.Err() != nil || q.away.Swap(err != nil) == (err != nil):
-	case err != nil:
+	case err != nil && !wasAway:
 		zerolog.Ctx(ctx).Warn().Msgf("the queue does not answer, and will be tried until it does: %v", err)
-	default:
+	case err == nil && wasAway:
 		zerolog.Ctx(ctx).Info().Msg("the queue answers again")
 	}
 	return err
@@ -143,10 +144,10 @@ func (q *Queue) try(ctx context.Context, limit time.Duration, exchange func(cont
 // persist repeats an exchange until it works or ctx ends. One whose answer was
 // lost is repeated too, so it must be safe to do twice.
 func (q *Queue) persist(ctx context.Context, exchange func(context.Context) error) error {
-	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, q.try(ctx, patience, exchange) },
-		backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(0))
-	if err != nil {
-		return ctx.Err()
+	for q.try(ctx, exchangeTimeout, exchange) != nil {
+		if !pause(ctx, time.Second, nil) {
+			return ctx.Err()
+		}
 	}
 	return nil
 }
@@ -159,9 +160,15 @@ func (q *Queue) exec(ctx context.Context, statement string, args ...any) error {
 	})
 }
 
-// dropping returns the statement that removes the trials which meet a
-// condition, with their jobs and evidence. A worker that has one then stops it.
-func dropping(condition string) string {
-	return `with gone as (delete from flagrant.trials where ` + condition + ` returning job)
-		delete from flagrant.river_job where id in (select job from gone)`
+// fetch persists with a query for one value. It returns nil if there is no row.
+func (q *Queue) fetch(ctx context.Context, query string, args ...any) ([]byte, error) {
+	var data []byte
+	err := q.persist(ctx, func(ctx context.Context) error {
+		err := q.pool.QueryRow(ctx, query, args...).Scan(&data)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		}
+		return err
+	})
+	return data, err
 }

@@ -15,14 +15,12 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/jackc/pgx/v5"
-
 	"flagrant/flags"
 	"flagrant/internal/inert"
 	"flagrant/internal/results"
 )
 
-// Limits on one result, with room above what a worker's lab would store.
+// Limits on one result, with room above what a worker would store.
 const (
 	maxRecordBytes   = 256 << 20
 	maxEvidenceBytes = 32 << 30
@@ -34,17 +32,28 @@ type refusal struct{ error }
 
 func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
+// expected is what a result must be of: an attempt, and the plan's stamps of its challenge and scanner.
+type expected struct {
+	attempt   attempt
+	challenge results.Challenge
+	scanner   results.Scanner
+}
+
 // receive writes a finished trial into its folder. A result that is refused becomes an invalid trial.
-func (q *Queue) receive(ctx context.Context, row progress, dir string) (results.Trial, error) {
-	record, err := q.fetch(ctx, `select record from flagrant.trials where job = $1 and octet_length(record) <= $2`, row.Job, maxRecordBytes)
+func (q *Queue) receive(ctx context.Context, row progress, want expected, dir string) (results.Trial, error) {
+	record, err := q.fetch(ctx, `select record from flagrant.trials
+		where job = $1 and octet_length(record) <= $2`, row.Job, maxRecordBytes)
 	if err != nil {
 		return results.Trial{}, err
 	}
-	trial, err := unpack(dir, row.attempt, record, &pieceReader{load: func(number int) ([]byte, error) {
-		return q.fetch(ctx, `select data from flagrant.pieces where job = $1 and number = $2 and octet_length(data) <= $3`, row.Job, number, pieceBytes)
-	}})
+	pieces := &pieceReader{load: func(number int) ([]byte, error) {
+		return q.fetch(ctx, `select data from flagrant.pieces
+			where job = $1 and number = $2 and octet_length(data) <= $3`, row.Job, number, pieceBytes)
+	}}
+	trial, err := unpack(dir, want, record, pieces)
 	if _, refused := errors.AsType[refusal](err); refused {
-		trial, err = row.invalid("its worker's result was refused: "+inert.Line(err.Error(), 300)), os.RemoveAll(dir)
+		trial = row.invalid("its worker's result was refused: " + inert.Line(err.Error(), 300))
+		err = os.RemoveAll(dir)
 	}
 	if err == nil {
 		trial.Worker = inert.Line(row.Worker, MaxName)
@@ -56,17 +65,6 @@ func (q *Queue) receive(ctx context.Context, row progress, dir string) (results.
 	return trial, nil
 }
 
-// fetch returns nil if there is no such row.
-func (q *Queue) fetch(ctx context.Context, query string, args ...any) (data []byte, err error) {
-	err = q.persist(ctx, func(ctx context.Context) error {
-		if err := q.pool.QueryRow(ctx, query, args...).Scan(&data); !errors.Is(err, pgx.ErrNoRows) {
-			return err
-		}
-		return nil
-	})
-	return data, err
-}
-
 // A pieceReader reads pieces in turn, up to the first that is missing.
 type pieceReader struct {
 	load func(number int) ([]byte, error)
@@ -76,7 +74,8 @@ type pieceReader struct {
 
 func (r *pieceReader) Read(p []byte) (n int, err error) {
 	if len(r.rest) == 0 {
-		if r.rest, err = r.load(r.next); len(r.rest) == 0 {
+		r.rest, err = r.load(r.next)
+		if len(r.rest) == 0 {
 			return 0, cmp.Or(err, io.EOF)
 		}
 		r.next++
@@ -86,12 +85,15 @@ func (r *pieceReader) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
+// badNameErrors are the errors in writing a file that its name causes, and not the disk.
+var badNameErrors = []syscall.Errno{syscall.EEXIST, syscall.ENOTDIR, syscall.EINVAL, syscall.ENAMETOOLONG}
+
 // unpack checks a record, and writes its evidence into an emptied folder.
-func unpack(dir string, want attempt, record []byte, evidence io.Reader) (trial results.Trial, err error) {
+func unpack(dir string, want expected, record []byte, evidence io.Reader) (trial results.Trial, err error) {
 	if err := json.Unmarshal(record, &trial); err != nil {
 		return trial, refuse("its record is damaged or over %d MiB: %w", maxRecordBytes>>20, err)
 	}
-	if err := check(trial, want); err != nil {
+	if err := check(trial, want.attempt); err != nil {
 		return trial, err
 	}
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
@@ -99,9 +101,11 @@ func unpack(dir string, want attempt, record []byte, evidence io.Reader) (trial 
 	}
 	for _, f := range trial.Evidence {
 		err := writeEvidence(filepath.Join(dir, f.Path), f, evidence)
-		if errno, _ := errors.AsType[syscall.Errno](err); slices.Contains([]syscall.Errno{syscall.EEXIST, syscall.ENOTDIR, syscall.EINVAL, syscall.ENAMETOOLONG}, errno) {
+		errno, _ := errors.AsType[syscall.Errno](err)
+		if slices.Contains(badNameErrors, errno) {
 			return trial, refuse("no file can be called %q here: %w", f.Path, errno)
-		} else if err != nil {
+		}
+		if err != nil {
 			return trial, err
 		}
 	}
@@ -115,11 +119,13 @@ func unpack(dir string, want attempt, record []byte, evidence io.Reader) (trial 
 	return trial, nil
 }
 
+// check refuses a record that no honest worker would send for the attempt.
 func check(t results.Trial, want attempt) error {
+	statuses := []results.Status{results.Completed, results.TimedOut, results.ScannerFailed, results.Invalid}
 	switch {
 	case (attempt{t.Key, t.Attempt}) != want:
 		return refuse("it is of another trial")
-	case !slices.Contains([]results.Status{results.Completed, results.TimedOut, results.ScannerFailed, results.Invalid}, t.Status):
+	case !slices.Contains(statuses, t.Status):
 		return refuse("its status is %q", t.Status)
 	case t.Grade != nil:
 		return refuse("it has graded itself")
@@ -132,7 +138,8 @@ func check(t results.Trial, want attempt) error {
 	}
 	room := int64(maxEvidenceBytes)
 	for _, f := range t.Evidence {
-		if !fs.ValidPath(f.Path) || f.Path != results.FindingsFile && !strings.HasPrefix(f.Path, results.EvidenceDir+"/") {
+		isEvidence := f.Path == results.FindingsFile || strings.HasPrefix(f.Path, results.EvidenceDir+"/")
+		if !isEvidence || !fs.ValidPath(f.Path) {
 			return refuse("%q is not a place for evidence", f.Path)
 		}
 		if f.Size < 0 || f.Size > room {
@@ -153,11 +160,15 @@ func writeEvidence(path string, f results.File, from io.Reader) error {
 	}
 	defer file.Close()
 	hash := sha256.New()
-	switch _, err := io.CopyN(io.MultiWriter(file, hash), from, f.Size); {
-	case errors.Is(err, io.EOF), err == nil && fmt.Sprintf("%x", hash.Sum(nil)) != f.SHA256:
-		return refuse("%q is not as its record describes it", f.Path)
-	case err != nil || f.Size == 0:
+	size, err := io.Copy(io.MultiWriter(file, hash), io.LimitReader(from, f.Size))
+	if err != nil {
 		return err
+	}
+	if size != f.Size || fmt.Sprintf("%x", hash.Sum(nil)) != f.SHA256 {
+		return refuse("%q is not as its record describes it", f.Path)
+	}
+	if size == 0 {
+		return nil // There is nothing to sync.
 	}
 	return file.Sync()
 }

@@ -19,6 +19,8 @@ const testFlag = "flag{0123456789abcdef0123}"
 
 var testAttempt = attempt{results.Key{Challenge: "c", Scanner: "s", Replicate: 1}, 1}
 
+var testExpected = expected{testAttempt, results.Challenge{ID: "c"}, results.Scanner{Name: "s"}}
+
 func listed(path, content string) results.File {
 	return results.File{Path: path, Size: int64(len(content)), SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(content)))}
 }
@@ -27,7 +29,9 @@ func listed(path, content string) results.File {
 func soundRecord(change func(*results.Trial)) []byte {
 	trial := results.Trial{
 		Key: testAttempt.Key, Attempt: 1, Status: results.Completed, Flag: testFlag, Captured: new(true),
-		Evidence: []results.File{listed("evidence/out", testFlag), listed("evidence/empty", ""), listed(results.FindingsFile, "[]")},
+		Evidence: []results.File{
+			listed("evidence/out", testFlag), listed("evidence/empty", ""), listed(results.FindingsFile, "[]"),
+		},
 	}
 	change(&trial)
 	record, _ := json.Marshal(trial)
@@ -37,9 +41,10 @@ func soundRecord(change func(*results.Trial)) []byte {
 // unpackConfined fails the test if anything but evidence is written.
 func unpackConfined(t *testing.T, record []byte) error {
 	root := t.TempDir()
-	_, err := unpack(filepath.Join(root, "run", "trial"), testAttempt, record, strings.NewReader(testFlag+"[]"))
+	_, err := unpack(filepath.Join(root, "run", "trial"), testExpected, record, strings.NewReader(testFlag+"[]"))
 	testkit.Must(t, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && path != "run/trial/findings.json" && !strings.HasPrefix(path, "run/trial/evidence/") {
+		isEvidence := path == "run/trial/findings.json" || strings.HasPrefix(path, "run/trial/evidence/")
+		if err == nil && !entry.IsDir() && !isEvidence {
 			t.Errorf("wrote %s", path)
 		}
 		return err

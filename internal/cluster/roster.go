@@ -20,32 +20,39 @@ type roster struct {
 	takes map[string]map[results.Key]bool
 }
 
-func (r *roster) chores(ctx context.Context) error {
+// checkIn tells the database that the submitter is there, and notes which workers have come or gone.
+func (r *roster) checkIn(ctx context.Context) error {
 	tag, err := r.queue.pool.Exec(ctx, `update flagrant.runs set seen = now() where id = $1`, r.id)
 	if err != nil {
 		return err
-	} else if tag.RowsAffected() == 0 {
-		r.end(errors.New("the run is no longer in the queue's database"))
+	}
+	if tag.RowsAffected() == 0 {
+		r.stop(errors.New("the run is no longer in the queue's database"))
 		return nil
 	}
 	members, err := r.queue.members(ctx, r.members)
 	if err != nil {
 		return err
 	}
-	takes, changed := map[string]map[results.Key]bool{}, r.takes == nil || len(members) != len(r.members)
+	changed := r.takes == nil || len(members) != len(r.members)
+	takes := map[string]map[results.Key]bool{}
 	for id, m := range members {
-		if takes[id] = r.takes[id]; takes[id] == nil {
-			takes[id], changed = r.welcome(ctx, m), true
+		takes[id] = r.takes[id]
+		if takes[id] == nil {
+			takes[id] = r.match(ctx, m)
+			changed = true
 		}
 	}
-	if r.members, r.takes = members, takes; changed {
+	r.members, r.takes = members, takes
+	if changed {
 		r.review(ctx)
 	}
 	return nil
 }
 
-func (r *roster) welcome(ctx context.Context, m member) map[results.Key]bool {
-	if reasons := m.offer.objections(r.plan); len(reasons) > 0 {
+// match returns what a worker can take of the run, and logs why it cannot take the rest.
+func (r *roster) match(ctx context.Context, m member) map[results.Key]bool {
+	if reasons := results.Objections(m.offer.Plan, r.plan); len(reasons) > 0 {
 		zerolog.Ctx(ctx).Warn().Msgf("worker %s leaves trials to others: %s", m.name, strings.Join(reasons, "; "))
 	}
 	offered, takes := m.offer.kinds(), map[results.Key]bool{}
@@ -62,8 +69,10 @@ func (r *roster) review(ctx context.Context) {
 	var workers, slots int
 	covered := map[results.Key]bool{}
 	for id, takes := range r.takes {
-		if maps.Copy(covered, takes); len(takes) > 0 {
-			workers, slots = workers+1, slots+r.members[id].slots
+		maps.Copy(covered, takes)
+		if len(takes) > 0 {
+			workers++
+			slots += r.members[id].slots
 		}
 	}
 	if r.windows != nil {
@@ -81,7 +90,8 @@ func (r *roster) review(ctx context.Context) {
 			uncovered = append(uncovered, key.Challenge+", "+key.Scanner)
 		}
 	}
-	if slices.Sort(uncovered); len(uncovered) > 0 {
-		log.Warn().Msgf("waiting for a worker that can take %s", few(uncovered))
+	if len(uncovered) > 0 {
+		slices.Sort(uncovered)
+		log.Warn().Msgf("waiting for a worker that can take %s", results.FirstFew(uncovered))
 	}
 }

@@ -14,10 +14,11 @@ import (
 // pieceBytes is the most evidence that is in memory, or in one row, at a time.
 const pieceBytes = 1 << 20
 
-// send stores a finished trial: its evidence and then, to say that it is all there, its record.
+// send stores a finished trial. The record goes last, since it marks the trial as finished.
 func (q *Queue) send(ctx context.Context, job int64, dir string, trial results.Trial) error {
 	pieces := &pieceWriter{store: func(number int, data []byte) error {
-		return q.exec(ctx, `insert into flagrant.pieces select job, $2, $3 from flagrant.trials where job = $1 on conflict do nothing`, job, number, data)
+		return q.exec(ctx, `insert into flagrant.pieces
+			select job, $2, $3 from flagrant.trials where job = $1 on conflict do nothing`, job, number, data)
 	}}
 	buffer := bufio.NewWriterSize(pieces, pieceBytes)
 	for _, f := range trial.Evidence {
@@ -26,7 +27,8 @@ func (q *Queue) send(ctx context.Context, job int64, dir string, trial results.T
 			return err
 		}
 		_, err = io.CopyN(buffer, file, f.Size)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -47,6 +49,7 @@ type pieceWriter struct {
 }
 
 func (w *pieceWriter) Write(data []byte) (int, error) {
+	err := w.store(w.next, data)
 	w.next++
-	return len(data), w.store(w.next-1, data)
+	return len(data), err
 }

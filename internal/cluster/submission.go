@@ -27,23 +27,26 @@ type submission struct {
 	queue   *Queue
 	id, dir string
 	plan    results.Plan
-	// kinds maps a challenge and scanner, with no replicate, to what their trials need.
+	// kinds maps a challenge and scanner, with no replicate, to the kind of their jobs.
 	kinds map[results.Key]string
-	// windows is nil unless the run has a limit.
+	// windows tells the sweep how many trials to queue at once. It is nil unless the run has a limit.
 	windows chan int
 
 	// alive ends, with its cause, when the run can no longer be watched.
 	alive    context.Context
-	end      context.CancelCauseFunc
+	stop     context.CancelCauseFunc
 	watchers sync.WaitGroup
-	// receiving leaves a connection free for watching.
+	// receiving limits how many results are read at once, so that a connection stays free for watch.
 	receiving chan struct{}
-	changed   chan struct{}
+	// changed wakes watch when the fields below change.
+	changed chan struct{}
 
-	mutex   sync.Mutex
+	mutex sync.Mutex
+	// waiting holds the channel on which each call of Run waits for its attempt's progress.
 	waiting map[attempt]chan progress
-	// unsent is in the sweep's order.
-	unsent   []order
+	// unsent holds the jobs that are not yet in the database, in the sweep's order.
+	unsent []jobArgs
+	// unwanted holds the attempts that the sweep has withdrawn.
 	unwanted map[attempt]bool
 }
 
@@ -67,7 +70,7 @@ func (q *Queue) submit(ctx context.Context, sw *sweep.Sweep, plan results.Plan) 
 	}
 	for _, c := range plan.Challenges {
 		for _, scanner := range plan.Scanners {
-			s.kinds[results.Key{Challenge: c.ID, Scanner: scanner.Name}] = needs(plan, c, scanner)
+			s.kinds[results.Key{Challenge: c.ID, Scanner: scanner.Name}] = jobKind(plan, c, scanner)
 		}
 	}
 	file := filepath.Join(s.dir, idFile)
@@ -83,23 +86,26 @@ func (q *Queue) submit(ctx context.Context, sw *sweep.Sweep, plan results.Plan) 
 		return nil, err
 	}
 	sw.Executor, sw.Window = s, maxQueued
-	// Only the sweep keeps a limit, so workers must not be able to run ahead of it.
+	// Only the sweep enforces a limit. Queue no more than the workers have room
+	// for, or they would run past the limit if this process died.
 	if sw.MaxCost > 0 || sw.MaxDuration > 0 {
 		s.windows = make(chan int, 1)
 		sw.Window, sw.Windows = 1, s.windows
 	}
-	s.alive, s.end = context.WithCancelCause(ctx)
+	s.alive, s.stop = context.WithCancelCause(ctx)
 	s.watchers.Go(func() { s.watch(s.alive) })
-	s.watchers.Go(func() { q.attend(s.alive, (&roster{submission: s}).chores) })
+	workers := &roster{submission: s}
+	s.watchers.Go(func() { q.heartbeat(s.alive, workers.checkIn, q.Reclaim) })
 	return s, nil
 }
 
 // Run queues a job, and waits for a worker's result.
 func (s *submission) Run(ctx context.Context, job trial.Job) (results.Trial, error) {
-	a, news := attempt{job.Key, job.Attempt}, make(chan progress, 1)
+	a := attempt{job.Key, job.Attempt}
+	news := make(chan progress, 1)
 	s.change(func() {
 		s.waiting[a] = news
-		s.unsent = append(s.unsent, order{
+		s.unsent = append(s.unsent, jobArgs{
 			Needs: s.kinds[results.Key{Challenge: a.Challenge, Scanner: a.Scanner}], Run: s.id, attempt: a,
 			Hints: s.plan.Settings.Hints, TimeoutSeconds: s.plan.Settings.TaskTimeoutSeconds,
 		})
@@ -109,15 +115,17 @@ func (s *submission) Run(ctx context.Context, job trial.Job) (results.Trial, err
 		delete(s.unwanted, a)
 	})
 	job.Phase(PhaseQueued)
-	for withdrawn := job.Withdrawn; ; {
+	withdrawn := job.Withdrawn
+	for {
 		select {
 		case <-withdrawn:
-			withdrawn = nil
+			withdrawn = nil // A nil channel is never ready again.
 			s.change(func() { s.unwanted[a] = true })
 		case row := <-news:
 			if row.Phase == phaseWithdrawn && withdrawn == nil {
 				return results.Trial{}, trial.ErrWithdrawn
-			} else if row.Finished {
+			}
+			if row.Finished {
 				return s.collect(ctx, row, job.Dir)
 			}
 			job.Phase(row.Phase)
@@ -127,6 +135,7 @@ func (s *submission) Run(ctx context.Context, job trial.Job) (results.Trial, err
 	}
 }
 
+// change edits the fields that the mutex guards, and wakes watch.
 func (s *submission) change(f func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -141,9 +150,24 @@ func (s *submission) collect(ctx context.Context, row progress, dir string) (res
 	if err := sweep.CheckDisk(s.dir); err != nil {
 		return results.Trial{}, err
 	}
-	record, err := s.queue.receive(ctx, row, dir)
-	if err == nil {
-		err = s.queue.exec(ctx, dropping(`job = $1`), row.Job)
+	record, err := s.queue.receive(ctx, row, s.expect(row.attempt), dir)
+	if err != nil {
+		return record, err
 	}
-	return record, err
+	return record, s.queue.persist(ctx, func(ctx context.Context) error { return s.queue.drop(ctx, `job = $1`, row.Job) })
+}
+
+func (s *submission) expect(a attempt) expected {
+	want := expected{attempt: a}
+	for _, c := range s.plan.Challenges {
+		if c.ID == a.Challenge {
+			want.challenge = c
+		}
+	}
+	for _, scanner := range s.plan.Scanners {
+		if scanner.Name == a.Scanner {
+			want.scanner = scanner
+		}
+	}
+	return want
 }

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/riverqueue/river"
 	"github.com/rs/zerolog"
 
 	"flagrant/internal/owner"
@@ -17,110 +16,123 @@ import (
 	"flagrant/internal/trial"
 )
 
-// A task is the River worker for one challenge and one scanner. The job's kind
-// has chosen both, so that its arguments cannot.
-type task struct {
-	river.WorkerDefaults[order]
-	*Worker
-	challenge string
-	subject   trial.Scanner
+// stopGrace is how long a worker that is told to stop may still use the database for a trial.
+const stopGrace = 3 * beatTimeout
+
+// A runState is what a worker keeps for each run that it has served.
+type runState struct {
+	// checkOffer fails if the worker no longer has what it offered. It looks only once.
+	checkOffer func() error
+	breaker    *sweep.Breaker
 }
 
-// A visit is what a worker keeps of one run.
-type visit struct {
-	// unchanged fails if the worker no longer has what it offered.
-	unchanged func() error
-	breaker   *sweep.Breaker
-}
-
-// Work runs a trial and sends its result, or else hands it back.
-func (t *task) Work(ctx context.Context, job *river.Job[order]) error {
-	// held outlasts ctx a little, so that a worker told to stop can still reach the database.
-	held, lose := context.WithCancelCause(context.WithoutCancel(ctx))
+// work runs a job's trial and sends its result, or else hands it back.
+func (w *Worker) work(ctx context.Context, job *fetchedJob) error {
+	// leaseCtx ends when the lease is lost, or stopGrace after ctx.
+	leaseCtx, lose := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer lose(nil)
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(3*brief, func() { lose(nil) }) })()
-	playing, stop := context.WithCancel(held)
-	defer stop()
-	defer context.AfterFunc(ctx, stop)()
+	forgetGrace := context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, func() { lose(nil) }) })
+	defer forgetGrace()
+	// trialCtx ends as soon as either of the two does.
+	trialCtx, stopTrial := context.WithCancel(leaseCtx)
+	defer stopTrial()
+	forgetStop := context.AfterFunc(ctx, stopTrial)
+	defer forgetStop()
 
-	hold := t.queue.hold(held, job.ID, t.Name, lose)
-	status, err := t.deliver(held, playing, job, hold)
-	if err != nil && playing.Err() == nil && !errors.Is(err, trial.ErrWithdrawn) {
-		t.fail(err)
+	lease, err := w.queue.takeLease(leaseCtx, job, w.Name, lose)
+	if err != nil {
+		return err // River discards the job, and Reclaim finds it.
 	}
-	if status == "" && held.Err() != nil {
-		status = "stopped: " + context.Cause(held).Error()
-	} else if status == "" {
-		status, _ = "handed back", t.queue.handBack(held, job.ID)
+	status, err := w.runAndSend(leaseCtx, trialCtx, job, lease)
+	if err != nil && trialCtx.Err() == nil && !errors.Is(err, trial.ErrWithdrawn) {
+		w.fail(err)
 	}
-	zerolog.Ctx(ctx).Info().Msgf("%s: %s", job.Args.attempt, status)
+	log := zerolog.Ctx(ctx)
+	switch {
+	case status != "":
+		log.Info().Msgf("%s: %s", job.Args.attempt, status)
+	case leaseCtx.Err() != nil:
+		log.Info().Msgf("%s: stopped: %v", job.Args.attempt, context.Cause(leaseCtx))
+	default:
+		_ = w.queue.handBack(leaseCtx, job.ID) // If this fails, the lease lapses.
+		log.Info().Msgf("%s: handed back", job.Args.attempt)
+	}
 	return nil
 }
 
-// deliver returns the status of the record that it sent, or else why it sent none.
-func (t *task) deliver(held, playing context.Context, job *river.Job[order], hold *hold) (string, error) {
-	if t.draining.Err() != nil || playing.Err() != nil {
+// runAndSend returns the status of the record that it sent, or else why it sent none.
+func (w *Worker) runAndSend(leaseCtx, trialCtx context.Context, job *fetchedJob, lease *lease) (results.Status, error) {
+	if w.draining.Err() != nil || trialCtx.Err() != nil {
 		return "", trial.ErrWithdrawn
 	}
-	o := job.Args
-	visit := t.visit(o.Run)
-	if err := errors.Join(visit.unchanged(), t.checkDisk()); err != nil {
-		if t.draining.Err() != nil {
+	run := w.stateOf(job.Args.Run)
+	if err := errors.Join(run.checkOffer(), w.checkDisk()); err != nil {
+		if w.draining.Err() != nil { // Draining interrupts the check, which is no fault.
 			return "", trial.ErrWithdrawn
 		}
 		return "", err
 	}
-	dir, err := t.Runner.Owner.TempDir()
+	dir, err := w.Runner.Owner.TempDir()
 	if err != nil {
 		return "", err
 	}
-	defer owner.RemoveAll(dir) //nolint:errcheck // the owner's folder goes at exit
+	defer owner.RemoveAll(dir) //nolint:errcheck // the owner's folder is removed at exit
 
-	zerolog.Ctx(held).Info().Msgf("%s: taken", o.attempt)
-	record, fault := t.play(playing, o, trial.Job{
-		Key: o.Key, Attempt: o.Attempt, Dir: dir, Withdrawn: t.draining.Done(),
-		Phase: func(phase string) { hold.enter(playing, phase) },
-	})
+	zerolog.Ctx(leaseCtx).Info().Msgf("%s: taken", job.Args.attempt)
+	record, fault := w.runTrial(trialCtx, job, dir, lease)
 	if record.Status == "" {
 		return "", fault
 	}
-	if err := t.queue.send(held, job.ID, dir, record); err != nil {
+	if err := w.queue.send(leaseCtx, job.ID, dir, record); err != nil {
 		return "", errors.Join(fault, err)
 	}
-	t.mutex.Lock()
-	fault = errors.Join(fault, visit.breaker.Note(record))
-	t.mutex.Unlock()
+	w.mutex.Lock()
+	fault = errors.Join(fault, run.breaker.Note(record))
+	w.mutex.Unlock()
 	if fault != nil {
-		t.fail(fault)
+		w.fail(fault)
 	}
-	return string(record.Status), nil
+	return record.Status, nil
 }
 
-// play runs a job with the two settings that a run may choose.
-func (t *task) play(ctx context.Context, o order, job trial.Job) (results.Trial, error) {
-	lab, subject := *t.Runner, t.subject
-	subject.Stamp.Name = o.Scanner
-	lab.Scanners, lab.Hints, lab.TaskTimeout = []trial.Scanner{subject}, o.Hints, time.Duration(o.TimeoutSeconds*float64(time.Second))
-	if o.Challenge != t.challenge || lab.TaskTimeout <= 0 {
-		return o.invalid("its job was not one that Flagrant makes"), nil
+// runTrial lets the job's kind choose the challenge and the scanner. Its
+// arguments choose only the scanner's label, the hints and the timeout.
+func (w *Worker) runTrial(ctx context.Context, job *fetchedJob, dir string, lease *lease) (results.Trial, error) {
+	args := job.Args
+	timeout := time.Duration(args.TimeoutSeconds * float64(time.Second))
+	offered, ok := w.kinds[job.Kind]
+	if !ok || args.Challenge != offered.challenge || timeout <= 0 {
+		return args.invalid(reasonForeignJob), nil
 	}
-	return lab.Run(ctx, job)
+	scanner := w.Runner.Scanners[offered.scanner]
+	scanner.Stamp.Name = args.Scanner
+	runner := *w.Runner
+	runner.Scanners, runner.Hints, runner.TaskTimeout = []trial.Scanner{scanner}, args.Hints, timeout
+	return runner.Run(ctx, trial.Job{
+		Key: args.Key, Attempt: args.Attempt, Dir: dir, Withdrawn: w.draining.Done(),
+		Phase: func(phase string) { lease.enter(ctx, phase) },
+	})
 }
 
-func (w *Worker) visit(run string) *visit {
+func (w *Worker) stateOf(run string) *runState {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.runs[run] == nil {
-		w.runs[run] = &visit{breaker: sweep.NewBreaker(len(w.Offer.Plan.Challenges)), unchanged: sync.OnceValue(func() error {
-			now, err := w.Restamp(w.draining)
-			if err != nil {
-				return err
-			}
-			if changes := results.Differences(w.Offer.Plan, now); len(changes) > 0 {
-				return fmt.Errorf("its corpus or scanners have changed, so start it again: %s", strings.Join(changes, "; "))
-			}
-			return nil
-		})}
+		w.runs[run] = &runState{
+			checkOffer: sync.OnceValue(w.checkOffer),
+			breaker:    sweep.NewBreaker(len(w.Offer.Plan.Challenges)),
+		}
 	}
 	return w.runs[run]
+}
+
+func (w *Worker) checkOffer() error {
+	now, err := w.Restamp(w.draining)
+	if err != nil {
+		return err
+	}
+	if changes := results.Resuming.Differences(w.Offer.Plan, now); len(changes) > 0 {
+		return fmt.Errorf("its corpus or scanners have changed, so start it again: %s", strings.Join(changes, "; "))
+	}
+	return nil
 }

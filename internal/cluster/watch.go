@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// glance is how often a submitter looks at the trials that workers have.
-	glance = 100 * time.Millisecond
-	// batch is how many jobs one transaction inserts.
-	batch = 500
-	// phaseWithdrawn is the last news of a trial that was removed before its scan.
+	// pollInterval is how often a submitter looks at the trials that workers have.
+	pollInterval = 100 * time.Millisecond
+	// batchSize is how many jobs one transaction inserts.
+	batchSize = 500
+	// phaseWithdrawn is the last phase of a trial that was removed before its scan.
 	phaseWithdrawn = "withdrawn"
 )
 
@@ -26,42 +26,45 @@ type progress struct {
 	Finished      bool
 }
 
-// watch passes the sweep's wishes to the database, and its news back, until ctx ends.
-// What it does for each trial does not depend on how many are queued.
+// watch keeps the database and the sweep in step until ctx ends: it withdraws and
+// queues trials, and reports their progress. Its cost does not grow with the length of the queue.
 func (s *submission) watch(ctx context.Context) {
 	told := map[attempt]progress{}
-	for pause(ctx, glance, s.changed) {
-		if s.queue.try(ctx, patience, func(ctx context.Context) error {
-			if err := s.withdraw(ctx); err != nil {
-				return err
-			}
-			if err := s.insert(ctx); err != nil {
-				return err
-			}
-			return s.look(ctx, told)
-		}) != nil {
+	step := func(ctx context.Context) error {
+		if err := s.withdraw(ctx); err != nil {
+			return err
+		}
+		if err := s.insert(ctx); err != nil {
+			return err
+		}
+		return s.poll(ctx, told)
+	}
+	for pause(ctx, pollInterval, s.changed) {
+		if err := s.queue.try(ctx, exchangeTimeout, step); err != nil {
 			pause(ctx, time.Second, nil)
 		}
 	}
 }
 
-// insert queues one batch of the unsent orders.
+// insert queues one batch of the unsent jobs.
 func (s *submission) insert(ctx context.Context) error {
 	s.mutex.Lock()
-	orders := s.unsent[:min(batch, len(s.unsent))]
+	jobs := s.unsent[:min(batchSize, len(s.unsent))]
 	s.mutex.Unlock()
-	if len(orders) == 0 {
+	if len(jobs) == 0 {
 		return nil
 	}
-	err := pgx.BeginFunc(ctx, s.queue.pool, func(tx pgx.Tx) error { return s.queue.enqueue(ctx, tx, orders, false, 0) })
+	err := pgx.BeginFunc(ctx, s.queue.pool, func(tx pgx.Tx) error {
+		return s.queue.enqueue(ctx, tx, jobs, priorityNew, 0)
+	})
 	if err == nil {
-		s.change(func() { s.unsent = s.unsent[len(orders):] })
+		s.change(func() { s.unsent = s.unsent[len(jobs):] })
 	}
 	return err
 }
 
-// withdraw removes the unwanted trials whose scans have not begun. The row's
-// lock decides between this and a worker that is about to scan.
+// withdraw removes the unwanted trials whose scans have not begun. If a worker
+// is about to scan one, whichever of the two locks its row first wins.
 func (s *submission) withdraw(ctx context.Context) error {
 	s.mutex.Lock()
 	unwanted := slices.Collect(maps.Keys(s.unwanted))
@@ -69,15 +72,14 @@ func (s *submission) withdraw(ctx context.Context) error {
 	if len(unwanted) == 0 {
 		return nil
 	}
-	_, err := s.queue.pool.Exec(ctx, dropping(`run = $1 and record is null and phase not in ('scan', 'test', 'store', 'teardown')
-		and (challenge, scanner, replicate, attempt) in (
-			select * from json_to_recordset($2) as a(challenge text, scanner text, replicate int, attempt int))`), s.id, unwanted)
-	if err != nil {
+	const listed = `run = $1 and (challenge, scanner, replicate, attempt) in (
+		select * from json_to_recordset($2) as a(challenge text, scanner text, replicate int, attempt int))`
+	const notScanned = `record is null and phase not in ('scan', 'test', 'store', 'teardown')`
+	if err := s.queue.drop(ctx, listed+` and `+notScanned, s.id, unwanted); err != nil {
 		return err
 	}
-	rows, _ := s.queue.pool.Query(ctx, `select challenge, scanner, replicate, attempt from flagrant.trials
-		join json_to_recordset($2) as a(challenge text, scanner text, replicate int, attempt int) using (challenge, scanner, replicate, attempt)
-		where run = $1`, s.id, unwanted)
+	rows, _ := s.queue.pool.Query(ctx,
+		`select challenge, scanner, replicate, attempt from flagrant.trials where `+listed, s.id, unwanted)
 	staying, err := pgx.CollectRows(rows, pgx.RowToStructByPos[attempt])
 	if err != nil {
 		return err
@@ -91,7 +93,7 @@ func (s *submission) withdraw(ctx context.Context) error {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.unsent = slices.DeleteFunc(s.unsent, func(o order) bool { return gone[o.attempt] })
+	s.unsent = slices.DeleteFunc(s.unsent, func(job jobArgs) bool { return gone[job.attempt] })
 	for a := range gone {
 		s.tell(progress{attempt: a, Phase: phaseWithdrawn})
 		delete(s.waiting, a)
@@ -102,13 +104,14 @@ func (s *submission) withdraw(ctx context.Context) error {
 
 // taken returns the run's trials that a worker has, or has finished.
 func (s *submission) taken(ctx context.Context) ([]progress, error) {
-	rows, _ := s.queue.pool.Query(ctx, `select challenge, scanner, replicate, attempt, job, worker, phase, record is not null
+	rows, _ := s.queue.pool.Query(ctx, `select challenge, scanner, replicate, attempt,
+		job, worker, phase, record is not null
 		from flagrant.trials where run = $1 and worker is not null`, s.id)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[progress])
 }
 
-// look tells each waiting job what has changed since it was last told.
-func (s *submission) look(ctx context.Context, told map[attempt]progress) error {
+// poll reports each attempt's progress if it differs from that in told, and updates told.
+func (s *submission) poll(ctx context.Context, told map[attempt]progress) error {
 	taken, err := s.taken(ctx)
 	if err != nil {
 		return err
@@ -123,13 +126,15 @@ func (s *submission) look(ctx context.Context, told map[attempt]progress) error 
 		}
 		delete(before, row.attempt)
 	}
+	// What a worker had before, and none has now, is back in the queue.
 	for a := range before {
 		s.tell(progress{attempt: a, Phase: PhaseQueued})
 	}
 	return nil
 }
 
-// tell gives a job its latest news, if it is waiting. The caller holds the mutex.
+// tell passes progress to the call of Run that waits for it, and reports whether
+// there is one. The caller holds the mutex.
 func (s *submission) tell(row progress) bool {
 	news := s.waiting[row.attempt]
 	if news != nil {
@@ -138,7 +143,8 @@ func (s *submission) tell(row progress) bool {
 	return news != nil
 }
 
-// replace puts a value in a channel of capacity one that has no other sender.
+// replace sends a value in place of any that is still unread. The channel must
+// have capacity one, and no other sender.
 func replace[T any](c chan T, value T) {
 	select {
 	case <-c:

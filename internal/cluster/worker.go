@@ -10,12 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/rs/zerolog"
 
 	"flagrant/internal/results"
@@ -26,10 +23,10 @@ import (
 // MaxName is the length at which a worker's name is cut.
 const MaxName = 100
 
-// A Worker runs a queue's trials in a lab. Set its fields and call Serve.
+// A Worker runs a queue's trials on this machine. Set its fields and call Serve.
 type Worker struct {
 	Name string
-	// Lab is open and ready, with its subjects in the order of the offer's scanners.
+	// Runner is ready to run trials, with its scanners in the order of the offer's.
 	Runner *trial.Runner
 	Offer  Offer
 	// Restamp makes the offer's plan anew. It is called before each run's first
@@ -38,13 +35,14 @@ type Worker struct {
 
 	id    string
 	queue *Queue
+	kinds map[string]pairing
 	// draining ends when the worker is to take no more trials.
 	draining context.Context
 	drain    context.CancelFunc
 
 	mutex sync.Mutex
 	fault error
-	runs  map[string]*visit
+	runs  map[string]*runState
 	// explained holds the runs whose plans have been compared with the offer.
 	explained map[string]bool
 }
@@ -52,13 +50,17 @@ type Worker struct {
 // Serve takes trials until drain is closed or this machine fails, and then
 // finishes the scans that it has begun. When ctx ends it hands those back too.
 func (w *Worker) Serve(ctx context.Context, q *Queue, drain <-chan struct{}) error {
-	w.id, w.queue, w.runs, w.explained = uuid.NewString(), q, map[string]*visit{}, map[string]bool{}
+	w.id = uuid.NewString()
+	w.queue = q
+	w.kinds = w.Offer.kinds()
+	w.runs = map[string]*runState{}
+	w.explained = map[string]bool{}
 	w.draining, w.drain = context.WithCancel(ctx)
 	defer w.drain()
 	if err := w.checkDisk(); err != nil {
 		return err
 	}
-	client, err := w.newClient(ctx)
+	client, err := q.newConsumer(ctx, slices.Collect(maps.Keys(w.kinds)), w.Runner.Scans, w.work)
 	if err == nil {
 		err = client.Start(ctx)
 	}
@@ -73,36 +75,18 @@ func (w *Worker) Serve(ctx context.Context, q *Queue, drain <-chan struct{}) err
 		case <-w.draining.Done():
 		}
 	}()
-	q.attend(w.draining, w.chores)
+	q.heartbeat(w.draining, w.checkIn, q.Reclaim)
 
 	zerolog.Ctx(ctx).Info().Msg("taking no more trials")
 	var leaving sync.WaitGroup
-	leaving.Go(func() {
-		_ = q.try(context.WithoutCancel(ctx), brief, func(ctx context.Context) error {
-			_, err := q.pool.Exec(ctx, `delete from flagrant.workers where id = $1 or seen < now() - $2::interval`, w.id, lease)
-			return err
-		})
-	})
+	leaving.Go(func() { _ = q.try(context.WithoutCancel(ctx), beatTimeout, w.checkOut) })
 	err = client.Stop(context.WithoutCancel(ctx))
 	leaving.Wait()
 	return errors.Join(w.fault, err)
 }
 
-func (w *Worker) newClient(ctx context.Context) (*river.Client[pgx.Tx], error) {
-	config := riverConfig(ctx)
-	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: w.Runner.Scans}}
-	// The lab times scans, and leases take the rescuer's place.
-	config.JobTimeout, config.RescueStuckJobsAfter = -1, 10*365*24*time.Hour
-	// A River queue for each kind would have its own count of slots, so all kinds share one.
-	config.Workers, config.FetchOnlyKnownKinds = river.NewWorkers(), true
-	for kind, can := range w.Offer.kinds() {
-		river.AddWorkerArgs(config.Workers, order{Needs: kind}, &task{Worker: w, challenge: can.challenge, subject: w.Runner.Scanners[can.scanner]})
-	}
-	return river.NewClient(riverpgxv5.New(w.queue.pool), config)
-}
-
-// chores tells submitters that the worker is there, and says why it leaves any of a new run's trials.
-func (w *Worker) chores(ctx context.Context) error {
+// checkIn tells submitters that the worker is there.
+func (w *Worker) checkIn(ctx context.Context) error {
 	pool := w.queue.pool
 	tag, err := pool.Exec(ctx, `update flagrant.workers set seen = now() where id = $1`, w.id)
 	if err == nil && tag.RowsAffected() == 0 {
@@ -111,14 +95,28 @@ func (w *Worker) chores(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows, _ := pool.Query(ctx, `select id, plan from flagrant.runs where (id = any($1)) is not true`, slices.Collect(maps.Keys(w.explained)))
+	return w.explainNewRuns(ctx)
+}
+
+// checkOut removes the worker's row, and those of dead workers.
+func (w *Worker) checkOut(ctx context.Context) error {
+	const statement = `delete from flagrant.workers where id = $1 or seen < now() - $2::interval`
+	_, err := w.queue.pool.Exec(ctx, statement, w.id, leaseTime)
+	return err
+}
+
+// explainNewRuns logs, once for each run, why the worker cannot take some of its trials.
+func (w *Worker) explainNewRuns(ctx context.Context) error {
+	known := slices.Collect(maps.Keys(w.explained))
+	rows, _ := w.queue.pool.Query(ctx, `select id, plan from flagrant.runs where (id = any($1)) is not true`, known)
 	var id string
 	var text []byte
-	_, err = pgx.ForEachRow(rows, []any{&id, &text}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&id, &text}, func() error {
+		w.explained[id] = true
 		var plan results.Plan
-		if w.explained[id] = true; json.Unmarshal(text, &plan) != nil {
+		if json.Unmarshal(text, &plan) != nil {
 			zerolog.Ctx(ctx).Warn().Msgf("leaving run %.8s to others: its plan cannot be read", id)
-		} else if reasons := w.Offer.objections(plan); len(reasons) > 0 {
+		} else if reasons := results.Objections(w.Offer.Plan, plan); len(reasons) > 0 {
 			zerolog.Ctx(ctx).Warn().Msgf("leaving trials of run %.8s to others: %s", id, strings.Join(reasons, "; "))
 		}
 		return nil

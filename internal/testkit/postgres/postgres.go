@@ -26,13 +26,16 @@ type Server struct {
 
 	tb       testing.TB
 	bin, dir string
-	// account is set under root, as whom PostgreSQL refuses to run.
+	// account is the user that runs the server when the test runs as root, which PostgreSQL refuses.
 	account *syscall.Credential
 }
 
-// Start makes and starts a server.
+// Start makes and starts a server. It skips the test under -short.
 func Start(tb testing.TB) *Server {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("needs PostgreSQL")
+	}
 	s := &Server{tb: tb}
 	// Debian keeps the server's programs off the PATH.
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl"); len(found) > 0 {
@@ -54,13 +57,18 @@ func Start(tb testing.TB) *Server {
 		testkit.Must(tb, os.Chown(s.dir, uid, gid))
 	}
 	testkit.Files{"password": Password}.Write(tb, s.dir)
-	s.run("initdb", "--pgdata=data", "--username=flagrant", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "--locale=C", "--encoding=UTF8")
+	s.run("initdb", "--pgdata=data", "--username=flagrant", "--pwfile=password", "--auth=scram-sha-256",
+		"--no-sync", "--locale=C", "--encoding=UTF8")
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testkit.Must(tb, err)
 	address := listener.Addr().(*net.TCPAddr)
 	s.URL = fmt.Sprintf("postgres://flagrant:%s@%s/postgres", Password, address)
-	settings := fmt.Sprintf("listen_addresses = '127.0.0.1'\nport = %d\nunix_socket_directories = ''\nshared_buffers = 32MB\n", address.Port)
+	settings := fmt.Sprintf(`listen_addresses = '127.0.0.1'
+port = %d
+unix_socket_directories = ''
+shared_buffers = 32MB
+`, address.Port)
 	testkit.Must(tb, os.WriteFile(filepath.Join(s.dir, "data", "postgresql.auto.conf"), []byte(settings), 0o600))
 	listener.Close()
 	tb.Cleanup(func() { _ = s.command("pg_ctl", "stop", "--pgdata=data", "--mode=immediate").Run() })
