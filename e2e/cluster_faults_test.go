@@ -67,7 +67,7 @@ func TestClusterCountsOnceWhenALostWorkerComesBack(t *testing.T) {
 	r.awaitScans(2, 2)
 	r.worker("steady", "--scanner", "a.yaml", "--parallel", "3")
 	r.awaitScans(3, 3)
-	// A live worker renews even a lease that looks lapsed. After that the frozen worker has no renewal under way.
+	// Freeze the worker just after it has renewed its leases, so that no renewal undoes their ageing.
 	r.ageLeases("worker = 'frozen'")
 	r.await(3, "trials where seen > now() - interval '30 minutes'")
 	clusterSignal(frozen, syscall.SIGSTOP)

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"syscall"
 
-	"flagrant/flags"
 	"flagrant/internal/inert"
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 // Limits on one result, with room above what a worker would store.
@@ -85,8 +85,10 @@ func (r *pieceReader) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-// badNameErrors are the errors in writing a file that its name causes, and not the disk.
-var badNameErrors = []syscall.Errno{syscall.EEXIST, syscall.ENOTDIR, syscall.EINVAL, syscall.ENAMETOOLONG}
+// badNameErrors are the errors that a file's name causes, and not the disk.
+var badNameErrors = []syscall.Errno{
+	syscall.EEXIST, syscall.ENOTDIR, syscall.EISDIR, syscall.EINVAL, syscall.ENAMETOOLONG,
+}
 
 // unpack checks a record, and writes its evidence into an emptied folder.
 func unpack(dir string, want expected, record []byte, evidence io.Reader) (trial results.Trial, err error) {
@@ -109,28 +111,29 @@ func unpack(dir string, want expected, record []byte, evidence io.Reader) (trial
 			return trial, err
 		}
 	}
-	if trial.Captured != nil {
-		search, err := flags.Search(dir, trial.Evidence, trial.Flag)
-		if err == nil && *trial.Captured != (search.Found != nil) {
-			err = refuse("its evidence does not bear out its score")
-		}
-		return trial, err
+	return trial, recheck(dir, trial, want)
+}
+
+// recheck refuses a record that its evidence does not bear out. It passes on a fault of this machine's disk.
+func recheck(dir string, trial results.Trial, want expected) error {
+	err := score.Recheck(dir, trial, want.challenge, want.scanner)
+	if err == nil {
+		return nil
 	}
-	return trial, nil
+	errno, fromSystem := errors.AsType[syscall.Errno](err)
+	if fromSystem && errno != syscall.ENOENT && !slices.Contains(badNameErrors, errno) {
+		return err
+	}
+	return refusal{err}
 }
 
 // check refuses a record that no honest worker would send for the attempt.
 func check(t results.Trial, want attempt) error {
-	statuses := []results.Status{results.Completed, results.TimedOut, results.ScannerFailed, results.Invalid}
 	switch {
 	case (attempt{t.Key, t.Attempt}) != want:
 		return refuse("it is of another trial")
-	case !slices.Contains(statuses, t.Status):
-		return refuse("its status is %q", t.Status)
 	case t.Grade != nil:
 		return refuse("it has graded itself")
-	case t.Captured != nil && flags.Check(t.Flag) != nil:
-		return refuse("it has no proper flag")
 	case t.Usage.CostUSD != nil && *t.Usage.CostUSD < 0:
 		return refuse("its cost is negative")
 	case len(t.Evidence) > maxEvidenceFiles:

@@ -29,6 +29,7 @@ func listed(path, content string) results.File {
 func soundRecord(change func(*results.Trial)) []byte {
 	trial := results.Trial{
 		Key: testAttempt.Key, Attempt: 1, Status: results.Completed, Flag: testFlag, Captured: new(true),
+		FoundAt: &results.Sighting{File: "evidence/out", Encoding: "plain", Excerpt: testFlag},
 		Evidence: []results.File{
 			listed("evidence/out", testFlag), listed("evidence/empty", ""), listed(results.FindingsFile, "[]"),
 		},
@@ -66,6 +67,7 @@ func TestUnpackRefusesBadResults(t *testing.T) {
 		"negative cost":   func(r *results.Trial) { r.Usage.CostUSD = new(-1.0) },
 		"false capture":   func(r *results.Trial) { r.Flag = "flag{not-in-the-evidence-at-all}" },
 		"false miss":      func(r *results.Trial) { r.Captured = new(false) },
+		"false solution":  func(r *results.Trial) { r.Solved = new(true) },
 		"no flag":         func(r *results.Trial) { r.Flag = "" },
 		"huge":            func(r *results.Trial) { r.Evidence[2].Size = 1 << 62 },
 		"negative size":   func(r *results.Trial) { r.Evidence[1].Size = -1 },

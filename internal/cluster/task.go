@@ -106,9 +106,7 @@ func (w *Worker) runTrial(ctx context.Context, job *fetchedJob, dir string, leas
 	}
 	scanner := w.Runner.Scanners[offered.scanner]
 	scanner.Stamp.Name = args.Scanner
-	runner := *w.Runner
-	runner.Scanners, runner.Hints, runner.TaskTimeout = []trial.Scanner{scanner}, args.Hints, timeout
-	return runner.Run(ctx, trial.Job{
+	return w.Runner.With(scanner, args.Hints, timeout).Run(ctx, trial.Job{
 		Key: args.Key, Attempt: args.Attempt, Dir: dir, Withdrawn: w.draining.Done(),
 		Phase: func(phase string) { lease.enter(ctx, phase) },
 	})

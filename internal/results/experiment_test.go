@@ -137,3 +137,14 @@ func alter(field reflect.Value) {
 		field.Set(reflect.ValueOf(1).Convert(field.Type()))
 	}
 }
+
+// The digest is stored in a cluster's database with each job. If it changed,
+// no worker would take a trial that was queued again after an upgrade.
+func TestTrialDigestIsStable(t *testing.T) {
+	plan := samplePlan()
+	plan.Settings.Allow = []string{"x"}
+	plan.Scanners[0].RuleMap = map[string]string{"a": "b"}
+	if got := TrialDigest(plan, plan.Challenges[0], plan.Scanners[0]); got != "99674420e1ed72f0bbcfcca420d39a61" {
+		t.Fatal(got)
+	}
+}

@@ -33,9 +33,7 @@ type Server struct {
 // Start makes and starts a server. It skips the test under -short.
 func Start(tb testing.TB) *Server {
 	tb.Helper()
-	if testing.Short() {
-		tb.Skip("needs PostgreSQL")
-	}
+	testkit.Slow(tb)
 	s := &Server{tb: tb}
 	// Debian keeps the server's programs off the PATH.
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl"); len(found) > 0 {
