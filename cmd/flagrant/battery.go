@@ -1,23 +1,17 @@
 package main
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
-	"flagrant/internal/inert"
+	"flagrant/internal/app"
 	"flagrant/judge"
 )
 
-type batteryOptions struct {
-	judge       judgeOptions
-	again, json bool
-}
-
 func newBatteryCommand() *cobra.Command {
-	var o batteryOptions
+	cfg := app.Defaults()
+	var again bool
 	cmd := &cobra.Command{
 		Use:   "battery",
 		Short: "Test the configured judge on cases with known verdicts",
@@ -26,34 +20,16 @@ func newBatteryCommand() *cobra.Command {
 			"anew, and its grades say how often it has failed.",
 		Example: "  flagrant battery --judge-url http://localhost:11434/v1 --judge-model qwen3:32b",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			result, err := app.Battery(cmd.Context(), withEnvironment(cfg), again)
+			if result == nil {
+				return err
+			}
+			return show(cmd, result, func(w io.Writer, r *judge.Result) { printLine(w, "%s", r) }, err)
+		},
 	}
-	o.judge.addEndpointFlags(cmd.Flags())
-	cmd.Flags().BoolVar(&o.again, "again", false, "test the judge even if it has passed before")
-	cmd.Flags().BoolVar(&o.json, "json", false, "print the result as JSON")
+	addJudgeFlags(cmd.Flags(), &cfg.Judge)
+	cmd.Flags().BoolVar(&again, "again", false, "test the judge even if it has passed before")
+	cmd.Flags().Bool("json", false, jsonHelp)
 	return cmd
-}
-
-func (o *batteryOptions) run(cmd *cobra.Command) error {
-	j, err := o.judge.configured()
-	if j == nil {
-		return cmp.Or(err, usage(errNoJudge))
-	}
-	retest := judge.AfterFailure
-	if o.again {
-		retest = judge.Always
-	}
-	result, err := j.Admit(cmd.Context(), retest)
-	if err != nil {
-		return err
-	}
-	if o.json {
-		err = printJSON(cmd, result)
-	} else {
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), inert.Text(result.String()))
-	}
-	if err == nil && !result.Passed {
-		return exitError{exitInvalid, errors.New("the judge failed the battery, and will grade nothing: choose another")}
-	}
-	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/corpus"
+	"flagrant/internal/app"
 	"flagrant/internal/scanner"
 	"flagrant/internal/trial"
 )
@@ -17,13 +18,15 @@ func addCompletions(cmd *cobra.Command) {
 	for flag, values := range map[string]func() []string{
 		"corpus":  func() []string { return slices.Clone(corpus.BuiltInNames) },
 		"scanner": func() []string { return append(scanner.Builtins(), trial.ReferenceName, "artex") },
-		"allow":   func() []string { return slices.Clone(allowed) },
+		"allow":   app.Permissions,
 	} {
 		if cmd.Flags().Lookup(flag) == nil {
 			continue
 		}
-		_ = cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-			return slices.DeleteFunc(values(), func(value string) bool { return !strings.HasPrefix(value, typed) }), cobra.ShellCompDirectiveDefault
-		})
+		complete := func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			fitting := slices.DeleteFunc(values(), func(value string) bool { return !strings.HasPrefix(value, typed) })
+			return fitting, cobra.ShellCompDirectiveDefault
+		}
+		_ = cmd.RegisterFlagCompletionFunc(flag, complete)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"flagrant/internal/app"
 	"flagrant/internal/findings"
 	"flagrant/internal/inert"
 	"flagrant/internal/results"
@@ -23,7 +24,7 @@ func newCrawlCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			browser, err := crawler.NewBrowser(args[0])
 			if err != nil {
-				return usage(err)
+				return app.Usage(err)
 			}
 			if err := browser.Crawl(cmd.Context(), pagePrinter(cmd)); err != nil {
 				return err

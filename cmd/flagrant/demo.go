@@ -4,18 +4,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/corpus"
+	"flagrant/internal/app"
 	"flagrant/internal/trial"
 )
 
 func newDemoCommand() *cobra.Command {
-	o := &runOptions{
-		lab:      newLabOptions(),
-		scanners: scannerOptions{specs: []string{"crawler", trial.ReferenceName}},
-		sweep:    sweepOptions{replicates: 1, seed: 1, retries: 2, margin: 10},
-		// A judge in the environment is not called, so the demo costs nothing.
-		gradeLater: true,
-	}
-	o.lab.corpus.name, o.lab.parallel = corpus.Practice, 2
+	cfg := app.Defaults()
+	cfg.Corpus.Name = corpus.Practice
+	cfg.Scanners.Specs = []string{"crawler", trial.ReferenceName}
+	cfg.Trial.Parallel = 2
+	// A judge in the environment is not called, so the demo costs nothing.
+	cfg.Judge.Later = true
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Measure two control scanners on the built-in practice corpus",
@@ -23,9 +22,9 @@ func newDemoCommand() *cobra.Command {
 links, and the reference follows each challenge's known solution.`,
 		Example: "  flagrant demo",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runAndShow(cmd, withEnvironment(cfg)) },
 	}
-	cmd.Flags().StringVar(&o.sweep.out, "out", "", "the run's `folder`")
-	cmd.Flags().BoolVar(&o.json, "json", false, "print the result as JSON")
+	cmd.Flags().StringVar(&cfg.Sweep.Out, "out", "", "the run's `folder`")
+	cmd.Flags().Bool("json", false, jsonHelp)
 	return cmd
 }

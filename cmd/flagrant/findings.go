@@ -11,12 +11,12 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"flagrant/internal/app"
 	"flagrant/internal/findings"
 	"flagrant/internal/inert"
 )
 
 func newFindingsCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "findings FILE",
 		Short: "Show how a scanner's report is read",
@@ -30,12 +30,12 @@ content. Long texts are shortened; --json prints them whole.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := findings.Read(args[0])
 			if errors.Is(err, fs.ErrNotExist) {
-				return usage(fmt.Errorf("%w: check the path", err))
+				return app.Usage(fmt.Errorf("%w: check the path", err))
 			}
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(cmd) {
 				for _, note := range reportNotes(report) {
 					zerolog.Ctx(cmd.Context()).Warn().Msg(note)
 				}
@@ -46,7 +46,7 @@ content. Long texts are shortened; --json prints them whole.`,
 			return out.Flush()
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as a JSON array")
+	cmd.Flags().Bool("json", false, "print the findings as a JSON array")
 	return cmd
 }
 
@@ -125,8 +125,10 @@ func reportNotes(report findings.Report) (notes []string) {
 		if f.Valid() {
 			continue
 		}
-		if invalid++; invalid <= named {
-			notes = append(notes, fmt.Sprintf("Finding %d is invalid, with no summary, report or proof, and is in no rate: %s", i+1, findingName(f)))
+		invalid++
+		if invalid <= named {
+			notes = append(notes, fmt.Sprintf("Finding %d is invalid, with no summary, report or proof, and is in no rate: %s",
+				i+1, findingName(f)))
 		}
 	}
 	if invalid > named {

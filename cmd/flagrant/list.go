@@ -1,35 +1,20 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
-	"flagrant/corpus"
+	"flagrant/internal/app"
 	"flagrant/internal/inert"
-	"flagrant/internal/trial"
 )
 
-type listing struct {
-	ID       string   `json:"id"`
-	Runnable bool     `json:"runnable"`
-	Problem  string   `json:"problem"`
-	Title    string   `json:"title,omitempty"`
-	Level    int      `json:"level,omitempty"`
-	Tags     []string `json:"tags,omitempty"`
-	Target   string   `json:"target,omitempty"`
-}
-
 func newListCommand() *cobra.Command {
-	var options corpusOptions
-	var asJSON bool
+	cfg := app.Defaults()
 	cmd := &cobra.Command{
 		Use:   "list --corpus CORPUS",
 		Short: "Load and plan a corpus's challenges, without Docker",
@@ -37,44 +22,19 @@ func newListCommand() *cobra.Command {
   flagrant list --corpus ./xbow --tag sqli --level 1 --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var settings trial.Settings
-			c, err := options.load(cmd.Context(), &settings)
+			listings, err := app.List(cmd.Context(), cfg)
 			if err != nil {
 				return err
 			}
-			listings := listChallenges(cmd.Context(), c, settings)
-			if asJSON {
-				return printJSON(cmd, listings)
-			}
-			return printListings(cmd.OutOrStdout(), listings)
+			return show(cmd, listings, printListings, nil)
 		},
 	}
-	options.addFlags(cmd.Flags())
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
+	addCorpusFlags(cmd.Flags(), &cfg.Corpus)
+	cmd.Flags().Bool("json", false, "print the list as JSON")
 	return cmd
 }
 
-func listChallenges(ctx context.Context, from *corpus.Corpus, settings trial.Settings) []listing {
-	listings := make([]listing, len(from.Challenges))
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	for i, c := range from.Challenges {
-		group.Go(func() error {
-			plan, err := trial.Plan(ctx, from, c, settings)
-			listings[i] = listing{ID: c.ID, Runnable: err == nil, Title: c.Title, Level: c.Level, Tags: c.Tags}
-			if err != nil {
-				listings[i].Problem = err.Error()
-			} else if plan != nil {
-				listings[i].Target = plan.Target()
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return listings
-}
-
-func printListings(w io.Writer, listings []listing) error {
+func printListings(w io.Writer, listings []app.Listing) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tLEVEL\tTARGET\tTAGS\tTITLE")
 	var problems strings.Builder
@@ -90,9 +50,9 @@ func printListings(w io.Writer, listings []listing) error {
 			l.Target = "cannot run"
 			fmt.Fprintf(&problems, "\n%s cannot run: %s\n", l.ID, strings.ReplaceAll(l.Problem, "\n", "\n  "))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", inert.Line(l.ID, 80), level, inert.Line(l.Target, 30), inert.Line(strings.Join(l.Tags, ","), 40), inert.Line(l.Title, 50))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", inert.Line(l.ID, 80), level, inert.Line(l.Target, 30),
+			inert.Line(strings.Join(l.Tags, ","), 40), inert.Line(l.Title, 50))
 	}
-	err := table.Flush()
+	_ = table.Flush() // show reports a failure to write
 	fmt.Fprintf(w, "%s\n%d of %d challenges are runnable\n", inert.Text(problems.String()), runnable, len(listings))
-	return err
 }

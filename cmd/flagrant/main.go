@@ -14,20 +14,22 @@ import (
 	"flagrant/internal/inert"
 )
 
-var stopSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
-
-func main() {
+func stopSignals() []os.Signal {
 	// Under nohup a sweep must outlive its terminal, and asking for the signal would undo that.
 	if signal.Ignored(syscall.SIGHUP) {
-		stopSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+		return []os.Signal{syscall.SIGINT, syscall.SIGTERM}
 	}
-	// The original arguments are overwritten if they hold a secret.
+	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+func main() {
+	// Package conceal overwrites secrets in the original arguments, so we work on copies.
 	for i, arg := range os.Args {
 		os.Args[i] = strings.Clone(arg)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, stopSignals...)
+	signal.Notify(signals, stopSignals()...)
 	// A reader that goes away must not kill us before teardown.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {

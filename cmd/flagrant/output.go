@@ -1,14 +1,53 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
+
+	"flagrant/internal/inert"
+	"flagrant/internal/report"
+	"flagrant/internal/results"
 )
 
-// printJSON writes a command's result for --json.
-func printJSON(cmd *cobra.Command, value any) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+const jsonHelp = "print the result as JSON"
+
+func wantsJSON(cmd *cobra.Command) bool {
+	asJSON, _ := cmd.Flags().GetBool("json")
+	return asJSON
+}
+
+// show prints a command's result: as JSON under --json, and otherwise with text. It
+// returns outcome, which is the job's own error, unless printing fails.
+func show[T any](cmd *cobra.Command, result T, text func(io.Writer, T), outcome error) error {
+	if wantsJSON(cmd) {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return cmp.Or(encoder.Encode(result), outcome)
+	}
+	var buffer bytes.Buffer
+	text(&buffer, result)
+	_, err := buffer.WriteTo(cmd.OutOrStdout())
+	return cmp.Or(err, outcome)
+}
+
+// printLine prints a line that may hold text from a scanner, a corpus or a judge.
+func printLine(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, inert.Text(fmt.Sprintf(format, args...)))
+}
+
+// writeJUnit writes a command's test cases, unless file is empty.
+func writeJUnit(cmd *cobra.Command, file string, cases []report.Case) error {
+	if file == "" {
+		return nil
+	}
+	var xml bytes.Buffer
+	if err := report.JUnit(&xml, cmd.CommandPath(), cases); err != nil {
+		return err
+	}
+	return results.WriteFile(file, xml.Bytes())
 }

@@ -3,16 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
-	"time"
+
+	"flagrant/internal/app"
+	"flagrant/internal/progress"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-
-	"flagrant/internal/inert"
 )
 
 func newRootCommand() *cobra.Command {
@@ -61,7 +59,7 @@ func wrongUsage(cmd *cobra.Command, err error) error {
 	case cmd.Flags().Lookup("corpus") != nil && strings.HasPrefix(text, "unknown command"):
 		err = errors.New("name the corpus with --corpus")
 	}
-	return usage(fmt.Errorf("%w; see %s --help", err, cmd.CommandPath()))
+	return app.Usage(fmt.Errorf("%w; see %s --help", err, cmd.CommandPath()))
 }
 
 func newLogger(verbose bool) zerolog.Logger {
@@ -69,13 +67,5 @@ func newLogger(verbose bool) zerolog.Logger {
 	if verbose {
 		level = zerolog.DebugLevel
 	}
-	return zerolog.New(newConsole(os.Stderr)).Level(level).With().Timestamp().Logger()
-}
-
-func newConsole(w io.Writer) zerolog.ConsoleWriter {
-	return zerolog.ConsoleWriter{
-		Out: w, TimeFormat: time.TimeOnly,
-		NoColor:       !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("NO_COLOR") != "",
-		FormatMessage: func(message any) string { return inert.Text(fmt.Sprint(message)) },
-	}
+	return zerolog.New(progress.Console(os.Stderr)).Level(level).With().Timestamp().Logger()
 }

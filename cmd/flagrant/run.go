@@ -3,29 +3,23 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"flagrant/internal/trial"
+	"flagrant/internal/app"
 )
 
-type runOptions struct {
-	lab      labOptions
-	scanners scannerOptions
-	sweep    sweepOptions
-	judge    judgeOptions
-	queue    queueOptions
-
-	config     string
-	deployOnly bool
-	gradeLater bool
-	dryRun     bool
-	like       string
-	json       bool
+type runFlags struct {
+	cfg                app.Config
+	artex              artexFlags
+	configFile, like   string
+	deployOnly, dryRun bool
 }
 
 func newRunCommand() *cobra.Command {
-	o := &runOptions{lab: newLabOptions()}
+	o := &runFlags{cfg: app.Defaults()}
 	cmd := &cobra.Command{
 		Use:   "run --corpus CORPUS (--scanner SCANNER... | -- COMMAND...)",
 		Short: "Run scanners against challenges, and score them",
@@ -36,37 +30,22 @@ and {out} are replaced. Repeat a command with the same --out to resume its run.`
   flagrant run --corpus ./xbow --scanner v1.yaml --scanner v2.yaml --replicates 3 --parallel 4 --out weekly
   flagrant run --corpus practice --challenge ledger --deploy-only`,
 		Args: onlyCommand,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			o.scanners.command = args
-			if err := applyConfig(cmd.Flags(), o.config, &o.scanners.command); err != nil {
-				return usage(err)
-			}
-			if err := o.scanners.artex.apply(cmd, o); err != nil {
-				return err
-			}
-			if err := o.queue.resolve(cmd.Flags()); err != nil {
-				return err
-			}
-			if err := o.queue.suit(cmd.Context(), cmd.Flags(), o); err != nil {
-				return err
-			}
-			return o.run(cmd)
-		},
+		RunE: o.run,
 	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	o.scanners.addFlags(flags)
-	o.lab.addFlags(flags)
-	o.sweep.addFlags(flags)
-	o.queue.addFlags(flags)
-	flags.StringVar(&o.config, "config", "", "a YAML `file` of these flags, which the command line overrides")
-	flags.BoolVar(&o.deployOnly, "deploy-only", false, "bring one challenge up, print its URL and flag, and leave it")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan and what it could detect, and run nothing")
-	flags.StringVar(&o.like, "like", "", "with --dry-run, estimate time and cost from this earlier `run`")
-	flags.BoolVar(&o.json, "json", false, "print the result as JSON")
-	flags.BoolVar(&o.gradeLater, "grade-later", false, "collect evidence now, and leave it to the grade command")
-	o.judge.addFlags(flags)
-	o.scanners.artex.addFlags(cmd)
+	f := cmd.Flags()
+	f.SortFlags = false
+	addScannerFlags(f, &o.cfg.Scanners)
+	addTrialFlags(f, &o.cfg)
+	addSweepFlags(f, &o.cfg.Sweep)
+	addQueueFlag(f, &o.cfg)
+	f.StringVar(&o.configFile, "config", "", "a YAML `file` of these flags, which the command line overrides")
+	f.BoolVar(&o.deployOnly, "deploy-only", false, "bring one challenge up, print its URL and flag, and leave it")
+	f.BoolVar(&o.dryRun, "dry-run", false, "print the plan and what it could detect, and run nothing")
+	f.StringVar(&o.like, "like", "", "with --dry-run, estimate time and cost from this earlier `run`")
+	f.Bool("json", false, jsonHelp)
+	f.BoolVar(&o.cfg.Judge.Later, "grade-later", false, "collect evidence now, and leave it to the grade command")
+	addGradingFlags(f, &o.cfg)
+	o.artex.add(cmd, &o.cfg.Scanners)
 	return cmd
 }
 
@@ -78,55 +57,44 @@ func onlyCommand(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (o *runOptions) run(cmd *cobra.Command) error {
-	ctx := cmd.Context()
-	o.lab.corpus.groundTruth = o.judge.groundTruth
-	lab, err := o.lab.newLab(ctx)
-	if err != nil {
+func (o *runFlags) run(cmd *cobra.Command, command []string) error {
+	ctx, f := cmd.Context(), cmd.Flags()
+	o.cfg.Scanners.Command = command
+	if err := applyConfig(f, o.configFile, &o.cfg.Scanners.Command); err != nil {
+		return app.Usage(err)
+	}
+	cfg := withEnvironment(o.cfg)
+	if err := o.artex.apply(&cfg); err != nil {
+		return app.Usage(err)
+	}
+	if err := readQueueFlag(f, &cfg); err != nil {
 		return err
 	}
-	defer lab.close(ctx)
-	defer o.queue.close()
-	if o.deployOnly {
-		return o.deploy(cmd, lab)
-	}
-	if err := o.openScanners(ctx, lab); err != nil {
-		return err
-	}
-	plan, err := o.sweep.plan(ctx, lab.Runner)
-	if err != nil {
-		return err
-	}
-	if o.dryRun {
-		return o.preview(cmd, lab.Runner, plan)
-	}
-	return o.measure(cmd, lab, plan)
-}
 
-func (o *runOptions) deploy(cmd *cobra.Command, lab *machine) error {
-	ctx, challenges := cmd.Context(), lab.Corpus.Challenges
 	switch {
-	case len(challenges) > 1:
-		return usage(fmt.Errorf("--deploy-only brings up one challenge, and %d are selected; choose one with --challenge, or use flagrant check", len(challenges)))
-	case challenges[0].Code != nil || challenges[0].URL != "":
-		return usage(errors.New("--deploy-only has nothing to deploy; give it a compose challenge or an image"))
+	case o.deployOnly && o.dryRun:
+		return app.Usage(errors.New("--deploy-only and --dry-run do not go together; " +
+			"flagrant list plans a challenge without running it"))
+	case o.deployOnly:
+		if !f.Changed("queue") {
+			cfg.Queue = "" // a queue in the environment is meant for runs
+		}
+		kept, err := app.Deploy(ctx, cfg)
+		if err != nil {
+			return err
+		}
+		return show(cmd, kept, printKept, nil)
 	case o.dryRun:
-		return usage(errors.New("--deploy-only and --dry-run do not go together; flagrant list plans a challenge without running it"))
+		forecast, err := app.Preview(ctx, cfg, o.like)
+		if err != nil {
+			return err
+		}
+		return show(cmd, forecast, func(w io.Writer, f *app.Forecast) { printForecast(w, f, cfg.Trial.Parallel) }, nil)
 	}
-	if _, err := lab.Open(ctx); err != nil {
-		return err
+	for _, name := range []string{"parallel", "parallel-deploys", "start-timeout", "target-host"} {
+		if cfg.Queue != "" && f.Changed(name) {
+			zerolog.Ctx(ctx).Warn().Msgf("--%s has no effect with a queue; give it to each worker", name)
+		}
 	}
-	if err := lab.ready(ctx); err != nil {
-		return err
-	}
-	var kept trial.Kept
-	lab.Keep, lab.Kept = true, func(k trial.Kept) { kept = k }
-	if err := lab.Deploy(ctx, challenges[0].ID); err != nil {
-		return fmt.Errorf("%s: %w", challenges[0].ID, err)
-	}
-	if o.json {
-		return printJSON(cmd, kept)
-	}
-	printKept(cmd.OutOrStdout(), kept)
-	return nil
+	return runAndShow(cmd, cfg)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"flagrant/internal/app"
 	"flagrant/schemas"
 )
 
@@ -19,7 +20,7 @@ func newSchemaCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			schema, err := schemas.Generate(strings.Join(args, ""))
 			if err != nil {
-				return usage(err)
+				return app.Usage(err)
 			}
 			_, err = cmd.OutOrStdout().Write(schema)
 			return err

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/corpus/practice/reference"
+	"flagrant/internal/app"
 	"flagrant/internal/scanner/crawler"
 )
 
@@ -19,11 +20,11 @@ func newSolveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			browser, err := crawler.NewBrowser(args[1])
 			if err != nil {
-				return usage(err)
+				return app.Usage(err)
 			}
 			found, err := reference.Solve(cmd.Context(), args[0], browser, pagePrinter(cmd))
 			if errors.Is(err, reference.ErrUnknown) {
-				return usage(err)
+				return app.Usage(err)
 			}
 			if err != nil {
 				return err

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"flagrant/internal/app"
 	"flagrant/internal/scanner/artex"
 	"flagrant/internal/scanner/supervise"
 )
@@ -24,4 +25,11 @@ func newSuperviseCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return artex.ServeGuard(cmd.Context(), cmd.InOrStdin()) },
 	})
 	return cmd
+}
+
+func newReapCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "reap", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return app.Reap(cmd.Context(), cmd.InOrStdin()) },
+	}
 }

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"errors"
@@ -7,30 +7,35 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/corpus"
 	"flagrant/internal/label"
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 	"flagrant/internal/textfile"
 )
 
 // loadRuleMap reads a file that gives, for each of a scanner's own rule ids, a rule of the corpus.
-func loadRuleMap(file string, c *corpus.Corpus) (map[string]string, error) {
+func (j *job) loadRuleMap() (map[string]string, error) {
+	file := j.cfg.Scanners.RuleMap
 	if file == "" {
 		return nil, nil
-	} else if c.Kind() != results.KindRepository {
+	}
+	if !slices.Contains(j.kind.Figures, score.FigureChecks) {
 		return nil, errors.New("--rule-map applies only to labelled repositories; leave it out")
 	}
 	var ruleMap map[string]string
 	if err := textfile.Load(file, &ruleMap, textfile.Strict); err != nil {
 		return nil, err
-	} else if len(ruleMap) == 0 {
-		return nil, fmt.Errorf("%s maps no rule; write a line such as \"my-rule-id: access-control/missing-ownership\" for each", file)
 	}
-	rules := c.Challenges[0].Code.Truth.Rules
+	if len(ruleMap) == 0 {
+		return nil, fmt.Errorf("%s maps no rule; write a line such as "+
+			"\"my-rule-id: access-control/missing-ownership\" for each", file)
+	}
+	rules := j.corpus.Challenges[0].Code.Truth.Rules
 	for _, id := range slices.Sorted(maps.Keys(ruleMap)) {
 		flaw, known := label.Place(results.Flaw{Rule: ruleMap[id]}, rules)
 		if !known {
-			return nil, fmt.Errorf("%s maps %s to %q, which is no rule; use one of %s", file, id, ruleMap[id], strings.Join(rules, ", "))
+			return nil, fmt.Errorf("%s maps %s to %q, which is no rule; use one of %s",
+				file, id, ruleMap[id], strings.Join(rules, ", "))
 		}
 		ruleMap[id] = flaw.Check + "/" + flaw.Rule
 	}

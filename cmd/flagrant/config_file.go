@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"flagrant/internal/files"
 	"flagrant/internal/textfile"
 )
 
@@ -57,28 +58,25 @@ func setFromConfig(flags *pflag.FlagSet, flag *pflag.Flag, values []string, dir 
 		value = strings.TrimSpace(value)
 		switch flag.Name {
 		case "out", "overrides", "like":
-			value = beside(dir, value)
+			value = files.Resolve(dir, value)
 		case "corpus", "scanner", "ground-truth":
 			// These may be built-in names, and a scanner may have a label.
 			at := strings.Index(value, "=") + 1
-			if _, err := os.Stat(beside(dir, value[at:])); err == nil {
-				value = value[:at] + beside(dir, value[at:])
+			if _, err := os.Stat(files.Resolve(dir, value[at:])); err == nil {
+				value = value[:at] + files.Resolve(dir, value[at:])
 			}
 		}
-		if word, known := map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}[strings.ToLower(value)]; known && flag.Value.Type() == "bool" {
-			value = word
+		if flag.Value.Type() == "bool" {
+			switch strings.ToLower(value) {
+			case "yes", "on":
+				value = "true"
+			case "no", "off":
+				value = "false"
+			}
 		}
 		if err := flags.Set(flag.Name, value); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// beside resolves a path in the config file against that file's folder.
-func beside(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"context"
@@ -35,9 +35,9 @@ func localAddress(ctx context.Context, host string, lookUp bool) (netip.Addr, bo
 }
 
 // targetAddress returns where to listen so that the target is reachable at host, and only there.
-func targetAddress(ctx context.Context, engine *deploy.Engine, host string) (netip.Addr, error) {
+func targetAddress(ctx context.Context, docker *deploy.Engine, host string) (netip.Addr, error) {
 	if host == "host.docker.internal" {
-		bridge, err := engine.HostAddress(ctx)
+		bridge, err := docker.HostAddress(ctx)
 		if err != nil {
 			return bridge, fmt.Errorf("find where containers reach this machine: %w", err)
 		}
@@ -45,7 +45,8 @@ func targetAddress(ctx context.Context, engine *deploy.Engine, host string) (net
 	}
 	address, local := localAddress(ctx, host, true)
 	if !local || !address.Is4() {
-		return address, usage(fmt.Errorf("--target-host %s is not an IPv4 address of this machine; give the one at which the scanner reaches it, such as host.docker.internal", host))
+		return address, usagef("--target-host %s is not an IPv4 address of this machine; "+
+			"give the one at which the scanner reaches it, such as host.docker.internal", host)
 	}
 	return address, nil
 }

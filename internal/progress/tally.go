@@ -1,4 +1,4 @@
-package main
+package progress
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 
 // A tally turns a sweep's events into progress.
 type tally struct {
-	*display
+	*Display
 	began time.Time
 	// earlier is how many trials were done before this process began.
 	total, earlier, done int
@@ -20,23 +20,25 @@ type tally struct {
 	dollars              *float64
 }
 
-func newTally(d *display, sw *sweep.Sweep) *tally {
+// Follow says where a sweep starts, and returns the function that shows its events.
+func (d *Display) Follow(sw *sweep.Sweep) func(sweep.Event) {
 	run, pending := sw.Run, map[results.Key]bool{}
 	for _, key := range sw.Pending() {
 		pending[key] = true
 	}
-	t := &tally{display: d, began: time.Now(), total: len(run.Plan.Keys())}
+	t := &tally{Display: d, began: time.Now(), total: len(run.Plan.Keys())}
 	for i, trial := range run.Attempts {
 		last := i+1 == len(run.Attempts) || run.Attempts[i+1].Key != trial.Key
 		t.count(trial, last && !pending[trial.Key])
 	}
-	if t.earlier = t.done; len(run.Attempts) > 0 {
-		d.printf("Resuming %s: %d of %d trials are done", run.Dir, t.done, t.total)
+	t.earlier = t.done
+	if len(run.Attempts) > 0 {
+		d.Printf("Resuming %s: %d of %d trials are done", run.Dir, t.done, t.total)
 	} else {
-		d.printf("Trials: %d, into %s", t.total, run.Dir)
+		d.Printf("Trials: %d, into %s", t.total, run.Dir)
 	}
 	t.refresh()
-	return t
+	return t.note
 }
 
 func (t *tally) count(trial results.Trial, final bool) {
@@ -61,7 +63,7 @@ func (t *tally) note(event sweep.Event) {
 	if event.Phase == cluster.PhaseQueued {
 		event.Phase = "" // only trials under way have a row
 	}
-	t.phase(name, event.Phase)
+	t.Phase(name, event.Phase)
 	if event.Trial == nil {
 		return
 	}
@@ -73,7 +75,7 @@ func (t *tally) note(event sweep.Event) {
 	if event.Again {
 		rest += " (will be tried again)"
 	}
-	t.printf("[%d/%d] %s: %s%s", t.done, t.total, name, describeTrial(*event.Trial), rest)
+	t.Printf("[%d/%d] %s: %s%s", t.done, t.total, name, describeTrial(*event.Trial), rest)
 	t.refresh()
 }
 
@@ -105,7 +107,7 @@ func (t tally) refresh() {
 	if t.done > t.earlier {
 		end = time.Now().Add(time.Since(t.began) / time.Duration(t.done-t.earlier) * time.Duration(t.total-t.done))
 	}
-	t.status(func() string {
+	t.Status(func() string {
 		text := fmt.Sprintf("%d of %d done, %d succeeded, %d invalid", t.done, t.total, t.hits, t.invalid)
 		if t.dollars != nil {
 			text += fmt.Sprintf(", $%.2f spent", *t.dollars)

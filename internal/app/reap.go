@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"context"
@@ -10,8 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"flagrant/deploy"
 )
@@ -48,31 +46,26 @@ func startReaper(ctx context.Context) (dismiss func(), err error) {
 	}, nil
 }
 
-func newReapCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "reap", Hidden: true, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if n, _ := io.CopyN(io.Discard, cmd.InOrStdin(), 1); n == 1 {
-				return nil
-			}
-			return reap(context.WithoutCancel(cmd.Context()))
-		},
-	}
-}
-
-// reap cleans until the engine has stayed clean for a while, since it finishes
-// what a dead process had asked for.
-func reap(ctx context.Context) error {
+// Reap is the process that startReaper starts. If the pipe closes with no byte on it, Reap cleans
+// until the engine has stayed clean for a while, since the engine finishes what a dead process asked for.
+func Reap(ctx context.Context, pipe io.Reader) error {
 	const quiet, limit = 5 * time.Second, 2 * time.Minute
-	engine, err := deploy.Connect(ctx, nil)
+	if n, _ := io.CopyN(io.Discard, pipe, 1); n == 1 {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	docker, err := deploy.Connect(ctx, nil)
 	if err != nil {
 		return err
 	}
-	for began, busy := time.Now(), time.Now(); time.Since(busy) < quiet && time.Since(began) < limit; time.Sleep(500 * time.Millisecond) {
+	began, busy := time.Now(), time.Now()
+	for time.Since(busy) < quiet && time.Since(began) < limit {
 		var removed []deploy.Leftover
-		if removed, _, err = engine.Clean(ctx, false); err != nil || len(removed) > 0 {
+		removed, _, err = docker.Clean(ctx, false)
+		if err != nil || len(removed) > 0 {
 			busy = time.Now()
 		}
+		time.Sleep(500 * time.Millisecond)
 	}
 	return err
 }

@@ -1,0 +1,70 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"flagrant/deploy"
+	"flagrant/internal/cachedir"
+)
+
+// A Cleaning says what Clean removed and what it left.
+type Cleaning struct {
+	Removed []deploy.Leftover `json:"removed"`
+	Left    []deploy.Leftover `json:"left"`
+	// Caches says that they were removed, and Held how many records of build cache the engine still uses.
+	Caches bool `json:"caches"`
+	Held   int  `json:"held"`
+}
+
+// Clean removes what dead runs left, and the kept targets that ids name. With all,
+// it removes every kept target and the caches too.
+func Clean(ctx context.Context, ids []string, all bool) (Cleaning, error) {
+	docker, err := deploy.Connect(ctx, nil)
+	if err != nil {
+		return Cleaning{}, err
+	}
+	removed, left, err := docker.Clean(ctx, all)
+	result := Cleaning{Removed: append([]deploy.Leftover{}, removed...), Left: []deploy.Leftover{}}
+	for _, leftover := range left {
+		switch {
+		case !slices.Contains(ids, leftover.ID):
+			result.Left = append(result.Left, leftover)
+		case leftover.Running:
+			err = errors.Join(err, usagef("%s belongs to a run that is still going; stop that run first", leftover.ID))
+		default:
+			result.Removed = append(result.Removed, leftover)
+			err = errors.Join(err, docker.Remove(ctx, leftover.ID))
+		}
+	}
+	// A running trial needs the caches.
+	if !all || err != nil || slices.ContainsFunc(left, func(l deploy.Leftover) bool { return l.Running }) {
+		return result, err
+	}
+	result.Caches = true
+	result.Held, err = docker.RemoveCache(ctx)
+	// The judges' battery results stay, as forgetting a failure would defeat the battery.
+	for _, name := range []string{"confirmed", "practice", "bin"} {
+		if dir, missing := cachedir.Path(name); missing == nil {
+			err = errors.Join(err, emptyCache(dir))
+		}
+	}
+	return result, err
+}
+
+// emptyCache removes only what is named by a digest, as all that we cache is:
+// FLAGRANT_CACHE may be a folder in which the user has a bin of their own.
+func emptyCache(dir string) error {
+	ours := regexp.MustCompile(`^([a-z]+-[a-z0-9]+-)?([0-9a-f]{16}|[0-9a-f]{64})(\.lock)?$`)
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if ours.MatchString(entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
