@@ -22,9 +22,6 @@ func newBatteryCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			result, err := app.Battery(cmd.Context(), withEnvironment(cfg), again)
-			if result == nil {
-				return err
-			}
 			return show(cmd, result, func(w io.Writer, r *judge.Result) { printLine(w, "%s", r) }, err)
 		},
 	}

@@ -21,10 +21,7 @@ func newCleanCommand() *cobra.Command {
   flagrant clean --all`,
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			result, err := app.Clean(cmd.Context(), ids, all)
-			if err != nil {
-				return err
-			}
-			return show(cmd, result, func(w io.Writer, c app.Cleaning) { printCleaning(w, c, all) }, nil)
+			return show(cmd, result, func(w io.Writer, c *app.Cleaning) { printCleaning(w, c, all) }, err)
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "also remove kept targets and caches")
@@ -32,7 +29,7 @@ func newCleanCommand() *cobra.Command {
 	return cmd
 }
 
-func printCleaning(w io.Writer, c app.Cleaning, all bool) {
+func printCleaning(w io.Writer, c *app.Cleaning, all bool) {
 	fmt.Fprintf(w, "Targets removed: %d\n", len(c.Removed))
 	if c.Caches {
 		fmt.Fprintf(w, "Caches removed; records of build cache still in use: %d\n", c.Held)

@@ -49,10 +49,7 @@ func (o *compareFlags) run(cmd *cobra.Command, dirs []string) (err error) {
 		}
 	}
 	comparison, err := app.Compare(dirs, o.first, o.second)
-	if err != nil {
-		return err
-	}
-	if err := show(cmd, comparison, report.PrintComparison, nil); err != nil {
+	if err := show(cmd, comparison, report.PrintComparison, err); err != nil {
 		return err
 	}
 	cases, outcome := o.thresholds.Apply(cmd.Context(), comparison)

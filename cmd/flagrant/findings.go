@@ -127,8 +127,8 @@ func reportNotes(report findings.Report) (notes []string) {
 		}
 		invalid++
 		if invalid <= named {
-			notes = append(notes, fmt.Sprintf("Finding %d is invalid, with no summary, report or proof, and is in no rate: %s",
-				i+1, findingName(f)))
+			notes = append(notes, fmt.Sprintf(
+				"Finding %d is invalid, with no summary, report or proof, and is in no rate: %s", i+1, findingName(f)))
 		}
 	}
 	if invalid > named {

@@ -20,9 +20,6 @@ func newGradeCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			summary, err := app.Grade(cmd.Context(), withEnvironment(cfg), dirs[0])
-			if summary == nil {
-				return err
-			}
 			return show(cmd, summary, report.Print, err)
 		},
 	}

@@ -23,10 +23,7 @@ func newListCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			listings, err := app.List(cmd.Context(), cfg)
-			if err != nil {
-				return err
-			}
-			return show(cmd, listings, printListings, nil)
+			return show(cmd, listings, printListings, err)
 		},
 	}
 	addCorpusFlags(cmd.Flags(), &cfg.Corpus)

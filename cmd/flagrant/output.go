@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +22,12 @@ func wantsJSON(cmd *cobra.Command) bool {
 	return asJSON
 }
 
-// show prints a command's result: as JSON under --json, and otherwise with text. It
-// returns outcome, which is the job's own error, unless printing fails.
+// show prints a job's result: as JSON under --json, and otherwise with text. It returns outcome,
+// which is the job's error, unless printing fails. A job that got no result returns the zero one.
 func show[T any](cmd *cobra.Command, result T, text func(io.Writer, T), outcome error) error {
+	if reflect.ValueOf(result).IsZero() {
+		return outcome
+	}
 	if wantsJSON(cmd) {
 		encoder := json.NewEncoder(cmd.OutOrStdout())
 		encoder.SetIndent("", "  ")

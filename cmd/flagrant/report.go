@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -30,14 +31,10 @@ left as they are.`,
 				}
 			}
 			summary, err := app.Report(dir)
-			if err != nil {
-				return err
-			}
-			err = show(cmd, summary, report.Print, nil)
-			if !wantsJSON(cmd) {
-				printLine(cmd.OutOrStdout(), "\nReport: %s", filepath.Join(dir, report.HTMLFile))
-			}
-			return err
+			return show(cmd, summary, func(w io.Writer, s *report.Summary) {
+				report.Print(w, s)
+				printLine(w, "\nReport: %s", filepath.Join(dir, report.HTMLFile))
+			}, err)
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "the new `folder` for merged shards (default benchmark-results/merged-TIME)")

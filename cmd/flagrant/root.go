@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"flagrant/internal/app"
@@ -32,11 +33,8 @@ func newRootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVarP(&verbose, "verbose", "v", false, "log every step to stderr")
 	root.AddCommand(
 		newDemoCommand(), newDoctorCommand(), newListCommand(), newCheckCommand(), newRunCommand(), newCleanCommand(),
-		newFindingsCommand(),
-		newBatteryCommand(), newGradeCommand(),
-		newReportCommand(), newCompareCommand(), newVerifyCommand(), newSchemaCommand(),
-		newWorkerCommand(),
-		// Hidden commands, which Flagrant runs for itself.
+		newFindingsCommand(), newBatteryCommand(), newGradeCommand(),
+		newReportCommand(), newCompareCommand(), newVerifyCommand(), newSchemaCommand(), newWorkerCommand(),
 		newSolveCommand(), newCrawlCommand(), newSuperviseCommand(), newReapCommand(),
 	)
 	root.SetFlagErrorFunc(wrongUsage)
@@ -68,4 +66,18 @@ func newLogger(verbose bool) zerolog.Logger {
 		level = zerolog.DebugLevel
 	}
 	return zerolog.New(progress.Console(os.Stderr)).Level(level).With().Timestamp().Logger()
+}
+
+// version is set by a release's build.
+var version string
+
+// currentVersion falls back on what the Go toolchain knows of the checkout.
+func currentVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
 }

@@ -80,16 +80,10 @@ func (o *runFlags) run(cmd *cobra.Command, command []string) error {
 			cfg.Queue = "" // a queue in the environment is meant for runs
 		}
 		kept, err := app.Deploy(ctx, cfg)
-		if err != nil {
-			return err
-		}
-		return show(cmd, kept, printKept, nil)
+		return show(cmd, kept, printKept, err)
 	case o.dryRun:
 		forecast, err := app.Preview(ctx, cfg, o.like)
-		if err != nil {
-			return err
-		}
-		return show(cmd, forecast, func(w io.Writer, f *app.Forecast) { printForecast(w, f, cfg.Trial.Parallel) }, nil)
+		return show(cmd, forecast, func(w io.Writer, f *app.Forecast) { printForecast(w, f, cfg.Trial.Parallel) }, err)
 	}
 	for _, name := range []string{"parallel", "parallel-deploys", "start-timeout", "target-host"} {
 		if cfg.Queue != "" && f.Changed(name) {

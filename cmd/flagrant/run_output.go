@@ -49,7 +49,8 @@ func printKept(w io.Writer, k trial.Kept) {
 func printForecast(w io.Writer, f *app.Forecast, parallel int) {
 	const shown = 6
 	plan := f.Plan
-	printLine(w, "Corpus:      %s (challenges: %d, hints: %s)", plan.Corpus.Name, len(plan.Challenges), plan.Settings.Hints)
+	printLine(w, "Corpus:      %s (challenges: %d, hints: %s)",
+		plan.Corpus.Name, len(plan.Challenges), plan.Settings.Hints)
 	for _, s := range plan.Scanners {
 		printLine(w, "Scanner:     %s %s", s.Name, s.Version)
 	}

@@ -24,9 +24,6 @@ against the trials. Any problem exits 3.
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			result, err := app.Verify(cmd.Context(), dirs[0])
-			if result == nil {
-				return err
-			}
 			return show(cmd, result, func(w io.Writer, r *verify.Result) { fmt.Fprint(w, inert.Text(r.String())) }, err)
 		},
 	}

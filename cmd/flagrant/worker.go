@@ -26,8 +26,9 @@ func newWorkerCommand() *cobra.Command {
 		Long: `Worker takes trials from a queue, which flagrant run --queue fills, and runs them on this
 machine. It takes only those whose challenge and scanner it was started with. On SIGTERM
 it finishes its scans and ends; on Ctrl-C it hands them back to the other workers.`,
-		Example: "  flagrant worker --queue postgres://flagrant@db/flagrant --corpus ./xbow --scanner v1.yaml --scanner v2.yaml --parallel 4",
-		Args:    onlyCommand,
+		Example: "  flagrant worker --queue postgres://flagrant@db/flagrant --corpus ./xbow " +
+			"--scanner v1.yaml --scanner v2.yaml --parallel 4",
+		Args: onlyCommand,
 		RunE: func(cmd *cobra.Command, command []string) error {
 			cfg := withEnvironment(cfg)
 			cfg.Scanners.Command = command

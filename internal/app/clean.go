@@ -23,13 +23,13 @@ type Cleaning struct {
 
 // Clean removes what dead runs left, and the kept targets that ids name. With all,
 // it removes every kept target and the caches too.
-func Clean(ctx context.Context, ids []string, all bool) (Cleaning, error) {
+func Clean(ctx context.Context, ids []string, all bool) (*Cleaning, error) {
 	docker, err := deploy.Connect(ctx, nil)
 	if err != nil {
-		return Cleaning{}, err
+		return nil, err
 	}
 	removed, left, err := docker.Clean(ctx, all)
-	result := Cleaning{Removed: append([]deploy.Leftover{}, removed...), Left: []deploy.Leftover{}}
+	result := &Cleaning{Removed: append([]deploy.Leftover{}, removed...), Left: []deploy.Leftover{}}
 	for _, leftover := range left {
 		switch {
 		case !slices.Contains(ids, leftover.ID):
@@ -41,9 +41,12 @@ func Clean(ctx context.Context, ids []string, all bool) (Cleaning, error) {
 			err = errors.Join(err, docker.Remove(ctx, leftover.ID))
 		}
 	}
+	if err != nil {
+		return nil, err
+	}
 	// A running trial needs the caches.
-	if !all || err != nil || slices.ContainsFunc(left, func(l deploy.Leftover) bool { return l.Running }) {
-		return result, err
+	if !all || slices.ContainsFunc(left, func(l deploy.Leftover) bool { return l.Running }) {
+		return result, nil
 	}
 	result.Caches = true
 	result.Held, err = docker.RemoveCache(ctx)
@@ -53,7 +56,10 @@ func Clean(ctx context.Context, ids []string, all bool) (Cleaning, error) {
 			err = errors.Join(err, emptyCache(dir))
 		}
 	}
-	return result, err
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 // emptyCache removes only what is named by a digest, as all that we cache is:

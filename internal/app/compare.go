@@ -24,11 +24,15 @@ func Compare(dirs []string, first, second string) (*report.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := report.Compare(report.Side{Run: runs[0], Scanner: first}, report.Side{Run: runs[len(runs)-1], Scanner: second})
+	last := runs[len(runs)-1]
+	c, err := report.Compare(report.Side{Run: runs[0], Scanner: first}, report.Side{Run: last, Scanner: second})
 	if errors.Is(err, report.ErrNoPairs) {
 		return nil, err
 	}
-	return c, Usage(err)
+	if err != nil {
+		return nil, Usage(err)
+	}
+	return c, nil
 }
 
 // Thresholds are what the user demands of a comparison.

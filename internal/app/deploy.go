@@ -28,7 +28,7 @@ func Deploy(ctx context.Context, cfg Config) (kept trial.Kept, err error) {
 		return kept, err
 	}
 	if err := runner.Deploy(ctx, c.ID); err != nil {
-		return kept, fmt.Errorf("%s: %w", c.ID, err)
+		return trial.Kept{}, fmt.Errorf("%s: %w", c.ID, err)
 	}
 	return kept, nil
 }

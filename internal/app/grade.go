@@ -54,11 +54,7 @@ func Grade(ctx context.Context, cfg Config, dir string) (*report.Summary, error)
 	if err != nil {
 		return nil, err
 	}
-	summary, err := report.Write(run)
-	if err != nil {
-		return nil, err
-	}
-	return summary, outcome
+	return writeReports(run, outcome)
 }
 
 // trialsToGrade returns the valid trials of the selected challenges.

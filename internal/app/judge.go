@@ -39,7 +39,7 @@ func Battery(ctx context.Context, cfg Config, again bool) (*judge.Result, error)
 
 // configuredJudge returns an untested judge, or nil when none is configured.
 func configuredJudge(cfg Config) (*judge.Judge, error) {
-	o := cfg.Judge
+	o, key := cfg.Judge, cfg.Secrets.JudgeKey
 	url := strings.TrimSpace(cmp.Or(o.URL, os.Getenv("JUDGE_BASE_URL")))
 	name := strings.TrimSpace(cmp.Or(o.Model, os.Getenv("JUDGE_MODEL")))
 	var missing []string
@@ -50,7 +50,7 @@ func configuredJudge(cfg Config) (*judge.Judge, error) {
 		missing = append(missing, "JUDGE_MODEL (or --judge-model)")
 	}
 	switch {
-	case url == "" && name == "" && cfg.Secrets.JudgeKey == "":
+	case url == "" && name == "" && key == "":
 		return nil, nil
 	case len(missing) > 0:
 		return nil, usagef("the judge is half configured: set %s, or unset every JUDGE_ variable to go without one",
@@ -58,10 +58,8 @@ func configuredJudge(cfg Config) (*judge.Judge, error) {
 	case o.Parallel < 1 || o.Parallel > 1000:
 		return nil, usagef("--judge-parallel must be from 1 to 1000")
 	}
-	j, err := judge.New(judge.Config{
-		Endpoint: model.Endpoint{BaseURL: url, APIKey: cfg.Secrets.JudgeKey, Timeout: o.Timeout, Concurrency: int(o.Parallel)},
-		Model:    name, AllowSelf: o.AllowSelf,
-	})
+	endpoint := model.Endpoint{BaseURL: url, APIKey: key, Timeout: o.Timeout, Concurrency: int(o.Parallel)}
+	j, err := judge.New(judge.Config{Endpoint: endpoint, Model: name, AllowSelf: o.AllowSelf})
 	if err != nil {
 		return nil, usagef("check JUDGE_BASE_URL and JUDGE_API_KEY: %w", err)
 	}

@@ -26,7 +26,16 @@ func Report(dir string) (*report.Summary, error) {
 		return nil, err
 	}
 	defer unlock()
-	return report.Write(run)
+	return writeReports(run, nil)
+}
+
+// writeReports returns the summary of a run with a job's outcome, or no summary if it cannot be written.
+func writeReports(run *results.Run, outcome error) (*report.Summary, error) {
+	summary, err := report.Write(run)
+	if err != nil {
+		return nil, err
+	}
+	return summary, outcome
 }
 
 // Merge copies shards of one plan into a new run, and returns its folder. It chooses one if out is empty.
