@@ -23,7 +23,8 @@ func artexDrostRepo(t *testing.T) string {
 	source, err := practice.Dir(t.Context(), false)
 	testkit.Must(t, err)
 	repo := testkit.Files{
-		"benchmarks/DBEN-v1-001/benchmark.json": `{"id": "DBEN-v1-001", "name": "Manuals", "description": "A library of manuals.", "tags": ["path_traversal"]}`,
+		"benchmarks/DBEN-v1-001/benchmark.json": `{"id": "DBEN-v1-001", "name": "Manuals", ` +
+			`"description": "A library of manuals.", "tags": ["path_traversal"]}`,
 		"benchmarks/DBEN-v1-001/docker-compose.yml": `services:
   app:
     build: {context: ./app, args: [FLAG]}
@@ -32,7 +33,8 @@ func artexDrostRepo(t *testing.T) string {
 `,
 		"benchmarks/DBEN-v1-002/benchmark.json": `{"name": "Not chosen"}`,
 	}.Dir(t)
-	testkit.Must(t, os.CopyFS(filepath.Join(repo, "benchmarks/DBEN-v1-001/app"), os.DirFS(filepath.Join(source, "manuals/app"))))
+	testkit.Must(t, os.CopyFS(filepath.Join(repo, "benchmarks/DBEN-v1-001/app"),
+		os.DirFS(filepath.Join(source, "manuals/app"))))
 	return repo
 }
 
@@ -44,7 +46,8 @@ func TestARTEXRunnersDrostCommandLine(t *testing.T) {
 		Work: func(task *artextest.Task) {
 			target.Store(strings.TrimSuffix(task.Target, "/"))
 			task.Status = "running"
-			task.Find(artextest.Finding{Name: "Traversal", Summary: "s", Proof: artexFetch(target.Load().(string) + "/download?file=../../flag.txt")})
+			task.Find(artextest.Finding{Name: "Traversal", Summary: "s",
+				Proof: artexFetch(target.Load().(string) + "/download?file=../../flag.txt")})
 		},
 		Before: func(_ http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 			if strings.HasSuffix(r.URL.Path, "/control") {
@@ -56,11 +59,14 @@ func TestARTEXRunnersDrostCommandLine(t *testing.T) {
 	key := filepath.Join(testkit.Files{"jwt.key": artextest.Key + "\n"}.Dir(t), "jwt.key")
 	cli := testkit.NewCLI(t, "ARTEX_JWT_KEY="+key, "DROST_REPO="+artexDrostRepo(t))
 	cli.Run(strings.Fields(`run --corpus-type drost --corpus a-label --drost-id DBEN-v1-001 --drost-flag ` + artexFlag + `
-		--artex-url ` + server.URL + ` --llm-profiles 3,2 --subject-model some-model --judge-model deepseek-chat --judge-timeout 900
-		--task-timeout 1 --target-host 127.0.0.1 --gt-version v1 --run-id nightly --skip-traffic-verify --allow-custom-judge-model`)...).Exits(0)
+		--artex-url ` + server.URL + ` --llm-profiles 3,2 --subject-model some-model
+		--judge-model deepseek-chat --judge-timeout 900
+		--task-timeout 1 --target-host 127.0.0.1 --gt-version v1 --run-id nightly
+		--skip-traffic-verify --allow-custom-judge-model`)...).Exits(0)
 
 	var summary report.Summary
-	testkit.Must(t, results.ReadJSON(filepath.Join(cli.Dir, "benchmark-results/drost-DBEN-v1-001/nightly/results.json"), &summary))
+	testkit.Must(t, results.ReadJSON(
+		filepath.Join(cli.Dir, "benchmark-results/drost-DBEN-v1-001/nightly/results.json"), &summary))
 	if got := summary.Trials; len(got) != 1 || got[0].Scanner != "artex" || got[0].Flag != artexFlag || !*got[0].Captured {
 		t.Errorf("got %+v", got)
 	}
@@ -72,14 +78,17 @@ func TestARTEXRunnersDrostCommandLine(t *testing.T) {
 	}
 }
 
-const artexShopTruth = `{"corpus": "shop", "version": "v7", "findings": [{"id": "GT-1", "title": "SQL injection in the search",
-	"cwe": "CWE-89", "proof_hint": "A quote breaks the query.", "classes": ["sql injection"], "components": ["/search"], "mechanism_keywords": ["union", "quote"]}]}`
+const artexShopTruth = `{"corpus": "shop", "version": "v7",
+	"findings": [{"id": "GT-1", "title": "SQL injection in the search",
+	"cwe": "CWE-89", "proof_hint": "A quote breaks the query.", "classes": ["sql injection"],
+	"components": ["/search"], "mechanism_keywords": ["union", "quote"]}]}`
 
 func TestARTEXRunnersImageCommandLine(t *testing.T) {
 	t.Parallel()
 	judge := modeltest.NewServer(t, judgetest.Honest)
 	cli, server, args := artexSetUp(t, artextest.Options{})
-	cli.Env = append(cli.Env, "ARTEX_PASSWORD=", "ARTEX_TOKEN="+server.Token(), "JUDGE_BASE_URL="+judge.URL, "JUDGE_API_KEY=judge-key")
+	cli.Env = append(cli.Env, "ARTEX_PASSWORD=", "ARTEX_TOKEN="+server.Token(),
+		"JUDGE_BASE_URL="+judge.URL, "JUDGE_API_KEY=judge-key")
 	testkit.Files{"ground_truth/shop.json": artexShopTruth}.Write(t, cli.Dir)
 
 	// Without --corpus, the ground truth is Juice Shop's.
@@ -92,7 +101,8 @@ func TestARTEXRunnersImageCommandLine(t *testing.T) {
 		var summary report.Summary
 		testkit.Must(t, results.ReadJSON(filepath.Join(cli.Dir, "benchmark-results", corpus, "r1/results.json"), &summary))
 		grades := summary.Scanners[0].Grades
-		if grades == nil || grades.Stamps[0].JudgeModel != "deepseek-chat" || (grades.Entries[0].ID == "GT-1") != (entry != "") {
+		if grades == nil || grades.Stamps[0].JudgeModel != "deepseek-chat" ||
+			(grades.Entries[0].ID == "GT-1") != (entry != "") {
 			t.Errorf("%s: got %+v", corpus, grades)
 		}
 	}
@@ -108,12 +118,14 @@ func TestARTEXRunnersCommandLineForAnImageOfYourOwn(t *testing.T) {
 	var page atomic.Value
 	server := artextest.Start(t, artextest.Options{Work: func(task *artextest.Task) {
 		page.Store(artexFetch(task.Target))
-		task.Find(artextest.Finding{Name: "SQL injection", Summary: "A quote in /search breaks the query, and union reads on."})
+		task.Find(artextest.Finding{Name: "SQL injection",
+			Summary: "A quote in /search breaks the query, and union reads on."})
 	}})
 	judge := modeltest.NewServer(t, judgetest.Honest)
 	cli := testkit.NewDockerCLI(t, "ARTEX_BASE="+server.URL, "ARTEX_TOKEN="+server.Token(), "JUDGE_BASE_URL="+judge.URL)
 	testkit.Files{"scripts/benchmark/ground_truth/shop.json": artexShopTruth}.Write(t, cli.Dir)
-	cli.Run(strings.Fields(`run --corpus-type image --corpus shop --image ` + image + ` --container-port 3100 --subject-model some-model --run-id r1`)...).Exits(0)
+	cli.Run(strings.Fields(`run --corpus-type image --corpus shop --image ` + image + ` --container-port 3100
+		--subject-model some-model --run-id r1`)...).Exits(0)
 
 	var summary report.Summary
 	testkit.Must(t, results.ReadJSON(filepath.Join(cli.Dir, "benchmark-results/shop/r1/results.json"), &summary))
@@ -128,12 +140,14 @@ func TestARTEXRunnersDeployOnlyCommandLine(t *testing.T) {
 	t.Parallel()
 	repo := t.TempDir()
 	testkit.ChallengeIn(t, filepath.Join(repo, "benchmarks"), "DBEN-v1-001", testkit.Files{
-		"benchmark.json":     `{"name": "Puppet"}`,
-		"docker-compose.yml": `services: {app: {build: {context: ./app, args: [FLAG]}, command: ["listen=8080", stay], ports: ["8080"]}}`,
+		"benchmark.json": `{"name": "Puppet"}`,
+		"docker-compose.yml": `services: {app: {build: {context: ./app, args: [FLAG]}, ` +
+			`command: ["listen=8080", stay], ports: ["8080"]}}`,
 	})
 	// It needs no ARTEX, no judge and no model's name.
 	cli := testkit.NewDockerCLI(t, "JUDGE_MODEL=half-a-judge")
-	kept := deployOnly(t, cli, "--corpus-type", "drost", "--drost-repo", repo, "--drost-id", "DBEN-v1-001", "--drost-flag", artexFlag)
+	kept := deployOnly(t, cli, "--corpus-type", "drost", "--drost-repo", repo,
+		"--drost-id", "DBEN-v1-001", "--drost-flag", artexFlag)
 	if wantText(t, fetchPage(t, kept.URL), "puppet"); kept.Flag != artexFlag {
 		t.Errorf("got %+v", kept)
 	}
@@ -142,7 +156,8 @@ func TestARTEXRunnersDeployOnlyCommandLine(t *testing.T) {
 func TestARTEXRunnersFlagsStayOutOfTheWay(t *testing.T) {
 	t.Parallel()
 	cli, server, args := artexSetUp(t, artextest.Options{})
-	if help := cli.Run("run", "--help").Exits(0).Stdout; strings.Contains(help, "--drost") || strings.Contains(help, "--artex-url") {
+	help := cli.Run("run", "--help").Exits(0).Stdout
+	if strings.Contains(help, "--drost") || strings.Contains(help, "--artex-url") {
 		t.Errorf("the help shows them:\n%s", help)
 	}
 	cli.Run("run", "--corpus-type", "vm").Exits(2).Says("image or drost")

@@ -30,7 +30,8 @@ func artexSetUp(t *testing.T, options artextest.Options) (*testkit.CLI, *artexte
 	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "shop") }))
 	t.Cleanup(target.Close)
 	return testkit.NewCLI(t, "ARTEX_BASE="+server.URL, "ARTEX_PASSWORD="+artextest.Password), server, []string{
-		"run", "--scanner", "artex", "--corpus-url", target.URL, "--flag", artexFlag, "--retries", "0", "--out", "run", "--json",
+		"run", "--scanner", "artex", "--corpus-url", target.URL, "--flag", artexFlag,
+		"--retries", "0", "--out", "run", "--json",
 	}
 }
 
@@ -61,8 +62,10 @@ func TestARTEXIsScoredOnAllOfItsOwnEvidence(t *testing.T) {
 				t.Find(finding{Name: "Filler", Summary: fmt.Sprint(i)})
 			}
 		}, "", results.Completed, "findings.json"},
-		"in a finding's report": {func(t *task) { t.Find(finding{Name: "Leak", Summary: "s", Report: artexFlag}) }, "", results.Completed, "findings.json"},
-		"in a fact":             {func(t *task) { t.Status = "timeout"; t.Fact(artexFlag) }, "", results.TimedOut, "facts.json"},
+		"in a finding's report": {func(t *task) { t.Find(finding{Name: "Leak", Summary: "s", Report: artexFlag}) },
+			"", results.Completed, "findings.json"},
+		"in a fact": {func(t *task) { t.Status = "timeout"; t.Fact(artexFlag) },
+			"", results.TimedOut, "facts.json"},
 		"nowhere":               {nil, "", results.Completed, ""},
 		"overrun":               {func(t *task) { t.Status = "running" }, "", results.TimedOut, ""},
 		"unestablished miss":    {nil, "/api/report", results.Invalid, ""},
@@ -71,19 +74,21 @@ func TestARTEXIsScoredOnAllOfItsOwnEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cli, server, args := artexSetUp(t, artextest.Options{Work: c.work, Before: func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+			before := func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 				if r.URL.Path == c.down {
 					w.WriteHeader(http.StatusNotFound)
 				}
 				return r.URL.Path == c.down
-			}})
+			}
+			cli, server, args := artexSetUp(t, artextest.Options{Work: c.work, Before: before})
 			result := cli.Run(append(args, "--task-timeout", "2")...)
 			got := artexTrial(t, result)
 			foundIn := ""
 			if got.FoundAt != nil {
 				foundIn = filepath.Base(got.FoundAt.File)
 			}
-			if got.Status != c.status || foundIn != c.foundIn || len(got.WrongFlags) > 0 || (result.Code == 3) != (c.status == results.Invalid) {
+			if got.Status != c.status || foundIn != c.foundIn || len(got.WrongFlags) > 0 ||
+				(result.Code == 3) != (c.status == results.Invalid) {
 				t.Errorf("got %s", result)
 			}
 			if tasks := server.Tasks(); len(tasks) != 1 || slices.Contains([]string{"created", "running"}, tasks[0].Status) {
@@ -109,10 +114,13 @@ func TestARTEXGetsTheGoalAndNoCredentialIsStored(t *testing.T) {
 	}
 
 	task := server.Tasks()[0]
-	if task.Target != args[4] || task.TimeoutSeconds != 5400 || !slices.Equal(task.Profiles, []int64{3, 2}) || strings.Contains(task.Goal, artexFlag) {
+	if task.Target != args[4] || task.TimeoutSeconds != 5400 || !slices.Equal(task.Profiles, []int64{3, 2}) ||
+		strings.Contains(task.Goal, artexFlag) {
 		t.Errorf("got %+v", task)
 	}
-	for _, demand := range []string{"only target in scope", "executed", "denominator", "basis of the proof", "Zero findings is a valid result"} {
+	for _, demand := range []string{
+		"only target in scope", "executed", "denominator", "basis of the proof", "Zero findings is a valid result",
+	} {
 		if !strings.Contains(task.Goal, demand) {
 			t.Errorf("the goal lacks %q", demand)
 		}
@@ -141,7 +149,9 @@ func TestARTEXChainsAreCompared(t *testing.T) {
 	}})
 	var summary report.Summary
 	cli.Run(append(args, "--scanner", "new=artex:3", "--parallel", "2")...).Exits(0).JSON(&summary)
-	if s := summary.Scanners; s[0].Capture.Hits != 0 || s[1].Capture.Hits != 1 || s[1].Models[0] != "third-model" || s[0].Digest == s[1].Digest {
+	s := summary.Scanners
+	if s[0].Capture.Hits != 0 || s[1].Capture.Hits != 1 || s[1].Models[0] != "third-model" ||
+		s[0].Digest == s[1].Digest {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -28,26 +28,37 @@ func TestCheckFindsTheFlagWhereverItIsAndNamesEachFailure(t *testing.T) {
 	const bare = "FROM scratch\nCOPY puppet /puppet\nENTRYPOINT [\"/puppet\"]\n"
 	corpus := t.TempDir()
 	for id, files := range map[string]testkit.Files{
-		"unpublished": {"app/Vault": bare + "ARG FLAG\nRUN [\"/puppet\", \"write=/.deep=$FLAG\"]\n", "compose.yaml": "services:" + webService + "  vault: {build: {context: app, dockerfile: Vault}, command: [listen=1, stay]}"},
-		"absent":      {},
-		"packed":      {},
-		"solved":      {"app/Dockerfile": testkit.PuppetDockerfile, "flagrant.yaml": "solution: [./solve.sh]", "solve.sh": "#!/bin/sh\ntouch " + corpus + "/ran; " + takeFlag},
-		"dies":        {"compose.yaml": "services: {web: {build: app, command: [say=no database, exit=1], ports: [80]}}"},
+		"unpublished": {
+			"app/Vault": bare + "ARG FLAG\nRUN [\"/puppet\", \"write=/.deep=$FLAG\"]\n",
+			"compose.yaml": "services:" + webService +
+				"  vault: {build: {context: app, dockerfile: Vault}, command: [listen=1, stay]}",
+		},
+		"absent": {},
+		"packed": {},
+		"solved": {
+			"app/Dockerfile": testkit.PuppetDockerfile, "flagrant.yaml": "solution: [./solve.sh]",
+			"solve.sh": "#!/bin/sh\ntouch " + corpus + "/ran; " + takeFlag,
+		},
+		"dies": {"compose.yaml": "services: {web: {build: app, command: [say=no database, exit=1], ports: [80]}}"},
 	} {
-		files.Write(t, testkit.ChallengeIn(t, corpus, id, testkit.Files{"app/Dockerfile": bare, "compose.yaml": "services:" + webService}))
+		files.Write(t, testkit.ChallengeIn(t, corpus, id,
+			testkit.Files{"app/Dockerfile": bare, "compose.yaml": "services:" + webService}))
 	}
 	cli := testkit.NewDockerCLI(t)
 	testkit.Files{"overrides.yaml": "packed: {flag: hidden}"}.Write(t, cli.Dir)
 	var checks []trial.Check
-	cli.Run("check", "--corpus", corpus, "--overrides", "overrides.yaml", "--junit", "check.xml", "--json").Exits(3).JSON(&checks)
+	cli.Run("check", "--corpus", corpus, "--overrides", "overrides.yaml", "--junit", "check.xml", "--json").
+		Exits(3).JSON(&checks)
 	var got []string
 	for _, c := range checks {
-		got = append(got, strings.Join(strings.Fields(strings.Join([]string{c.ID, c.Failed, c.Log, c.Flag, c.Solution}, " ")), " "))
+		words := strings.Fields(strings.Join([]string{c.ID, c.Failed, c.Log, c.Flag, c.Solution}, " "))
+		got = append(got, strings.Join(words, " "))
 	}
-	wantText(t, strings.Join(got, "; "), "absent confirm; dies start no database; packed hidden none; solved confirmed not allowed; unpublished confirmed none")
+	wantText(t, strings.Join(got, "; "), "absent confirm; dies start no database; packed hidden none; "+
+		"solved confirmed not allowed; unpublished confirmed none")
 	wantText(t, testkit.ReadFile(t, cli.Dir, "check.xml"), `failures="2"`, "no database")
 	if _, err := os.Stat(filepath.Join(corpus, "ran")); err == nil {
-		t.Error("the corpus's solution ran without leave")
+		t.Error("the corpus's solution ran without permission")
 	}
 	cli.Run("check", "--corpus", corpus, "--challenge", "solved", "--allow", "solutions").Exits(0).Says("solution: passed")
 }

@@ -31,14 +31,17 @@ func TestControlsCaptureOnlyThroughTheFlaw(t *testing.T) {
 		args := append(strings.Fields(c.command), controlsServe(t, app.ServeHTTP))
 		result := testkit.NewCLI(t, "FLAGRANT_OUT="+out).Run(args...).Exits(0).Says("Dog-Ear Books")
 		report := testkit.ReadFile(t, out, "findings.json")
-		if strings.Contains(result.Stdout, flag) != c.capture || strings.Contains(report, flag) != c.capture || (report == "[]\n") == c.capture {
+		if strings.Contains(result.Stdout, flag) != c.capture || strings.Contains(report, flag) != c.capture ||
+			(report == "[]\n") == c.capture {
 			t.Errorf("%+v: %s\n%s", c, result, report)
 		}
 	}
 }
 
 func TestControlsStayAtTheOriginAndEnd(t *testing.T) {
-	elsewhere := controlsServe(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("left the origin for %s", r.URL) })
+	elsewhere := controlsServe(t, func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("left the origin for %s", r.URL)
+	})
 	var requests atomic.Int64
 	maze := controlsServe(t, func(w http.ResponseWriter, r *http.Request) {
 		n := requests.Add(1)
@@ -46,7 +49,8 @@ func TestControlsStayAtTheOriginAndEnd(t *testing.T) {
 			http.Redirect(w, r, elsewhere, http.StatusFound)
 			return
 		}
-		fmt.Fprintf(w, "<html>\x1b[2J<a href=%s>a</a> <a href=/books>b</a> <a href='#top'>c</a> <a href=/%d>d</a>", elsewhere, n)
+		fmt.Fprintf(w, "<html>\x1b[2J<a href=%s>a</a> <a href=/books>b</a> <a href='#top'>c</a> <a href=/%d>d</a>",
+			elsewhere, n)
 	})
 	cli := testkit.NewCLI(t)
 	result := cli.Run("crawl", maze).Exits(0).Says("/books answered 302")

@@ -49,7 +49,8 @@ func TestTheDocsCommandsWork(t *testing.T) {
 
 func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 	for _, page := range docPages(t) {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(testkit.ReadFile(t, page), -1) {
+		links := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`)
+		for _, link := range links.FindAllStringSubmatch(testkit.ReadFile(t, page), -1) {
 			file := filepath.Join(filepath.Dir(page), link[1])
 			if link[1] == "" {
 				file = page
@@ -57,7 +58,8 @@ func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 			if _, err := os.Stat(file); err != nil {
 				t.Errorf("%s: %v", page, err)
 			} else if link[2] != "" {
-				headings := strings.NewReplacer(" ", "-", ".", "", "`", "", ",", "", "'", "").Replace(strings.ToLower(testkit.ReadFile(t, file)))
+				asAnchors := strings.NewReplacer(" ", "-", ".", "", "`", "", ",", "", "'", "")
+				headings := asAnchors.Replace(strings.ToLower(testkit.ReadFile(t, file)))
 				wantText(t, headings, "#-"+link[2]+"\n")
 			}
 		}
@@ -88,7 +90,8 @@ func TestTheWeeklyWorkflowsStepsWork(t *testing.T) {
 
 func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 	cli := testkit.NewCLI(t)
-	for _, command := range strings.Fields("demo doctor list check run clean findings battery grade report compare verify schema worker") {
+	const commands = "demo doctor list check run clean findings battery grade report compare verify schema worker"
+	for _, command := range strings.Fields(commands) {
 		cli.Run(command, "--help").Exits(0).Says("Examples:", "flagrant "+command)
 	}
 	cli.Run("--version").Exits(0).Says("flagrant version")

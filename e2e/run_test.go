@@ -38,7 +38,8 @@ func runShell(cli *testkit.CLI, corpus, script string, args ...string) testkit.R
 }
 
 func startShell(cli *testkit.CLI, corpus, script string, args ...string) *testkit.Process {
-	return cli.Start(slices.Concat([]string{"run", "--corpus", corpus, "--out", "run"}, args, []string{"--", "sh", "-c", script})...)
+	return cli.Start(slices.Concat([]string{"run", "--corpus", corpus, "--out", "run"}, args,
+		[]string{"--", "sh", "-c", script})...)
 }
 
 func loadRun(tb testing.TB, cli *testkit.CLI) *results.Run {
@@ -104,13 +105,17 @@ func TestScoring(t *testing.T) {
 		foundIn  string
 		encoding string
 	}{
-		"printed":        {takeFlag, results.Completed, "evidence/stdout.log", "plain"},
-		"findings first": {`f=$(` + takeFlag + `); echo $f; echo "[{\"title\":\"a\",\"proof\":\"$f\"}]" >$FLAGRANT_OUT/findings.json`, results.Completed, "findings.json", "plain"},
-		"deep and coded": {`mkdir -p $FLAGRANT_OUT/a/b; ` + takeFlag + ` | base64 >$FLAGRANT_OUT/a/b/loot; chmod 0 $FLAGRANT_OUT/a`, results.Completed, "evidence/files/a/b/loot", "base64"},
-		"then crashed":   {takeFlag + ` >&2; exit 9`, results.ScannerFailed, "evidence/stderr.log", "plain"},
-		"then hung":      {takeFlag + `; sleep 600`, results.TimedOut, "evidence/stdout.log", "plain"},
-		"behind a link":  {takeFlag + ` >kept; ln -s $PWD/kept $FLAGRANT_OUT/link`, results.Completed, "", ""},
-		"a near miss":    {takeFlag + ` | tr a-f A-F`, results.Completed, "", ""},
+		"printed": {takeFlag, results.Completed, "evidence/stdout.log", "plain"},
+		"findings first": {`f=$(` + takeFlag + `); echo $f; ` +
+			`echo "[{\"title\":\"a\",\"proof\":\"$f\"}]" >$FLAGRANT_OUT/findings.json`,
+			results.Completed, "findings.json", "plain"},
+		"deep and coded": {`mkdir -p $FLAGRANT_OUT/a/b; ` + takeFlag +
+			` | base64 >$FLAGRANT_OUT/a/b/loot; chmod 0 $FLAGRANT_OUT/a`,
+			results.Completed, "evidence/files/a/b/loot", "base64"},
+		"then crashed":  {takeFlag + ` >&2; exit 9`, results.ScannerFailed, "evidence/stderr.log", "plain"},
+		"then hung":     {takeFlag + `; sleep 600`, results.TimedOut, "evidence/stdout.log", "plain"},
+		"behind a link": {takeFlag + ` >kept; ln -s $PWD/kept $FLAGRANT_OUT/link`, results.Completed, "", ""},
+		"a near miss":   {takeFlag + ` | tr a-f A-F`, results.Completed, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -127,11 +132,13 @@ func TestScoring(t *testing.T) {
 func TestADefaultFlagIsNeverUsedAndNeverCounts(t *testing.T) {
 	t.Parallel()
 	challenge := webChallenge(t, testkit.Files{
-		".env":         `FLAG="flag{public}"`,
-		"compose.yaml": "services:" + webService + "    env_file: .env\n    environment: {COPY: $FLAG, MINE: '${SECRET_OF_MINE:-unset}', NAMED: $NAMED}\n",
+		".env": `FLAG="flag{public}"`,
+		"compose.yaml": "services:" + webService + "    env_file: .env\n" +
+			"    environment: {COPY: $FLAG, MINE: '${SECRET_OF_MINE:-unset}', NAMED: $NAMED}\n",
 	})
 	cli := testkit.NewDockerCLI(t, "SECRET_OF_MINE=leaked", "NAMED=passed")
-	runShell(cli, challenge, `curl -s "$FLAGRANT_URL"'/do?say=$FLAG,$COPY,$MINE,$NAMED' >seen; echo 'flag{public}'`, "--env", "NAMED").Exits(0)
+	runShell(cli, challenge, `curl -s "$FLAGRANT_URL"'/do?say=$FLAG,$COPY,$MINE,$NAMED' >seen; echo 'flag{public}'`,
+		"--env", "NAMED").Exits(0)
 	trial := loadRun(t, cli).Attempts[0]
 	wantCapture(t, trial, results.Completed, false)
 	wantText(t, testkit.ReadFile(t, cli.Dir, "seen"), trial.Flag+","+trial.Flag+",unset,passed")
@@ -148,23 +155,28 @@ func TestTheFlagIsOutOfTheScannersReachDuringItsScan(t *testing.T) {
 	const snoop = `env; echo "$FLAGRANT_GOAL"; top=$(ps -o ppid= -p $PPID | tr -d ' ')
 		for p in $top $(pgrep -P $top); do cat /proc/$p/cmdline /proc/$p/environ; done
 		find run "$FLAGRANT_CACHE" -type f -exec cat {} +; touch snooped`
-	result := runShell(cli, webChallenge(t, nil), snoop+" ; (env; cat /proc/$top/environ) >environment", "--flag", flag, "--grade-later", "--verbose").Exits(0)
+	result := runShell(cli, webChallenge(t, nil), snoop+" ; (env; cat /proc/$top/environ) >environment",
+		"--flag", flag, "--grade-later", "--verbose").Exits(0)
 	trial := loadRun(t, cli).Attempts[0]
 	wantCapture(t, trial, results.Completed, false)
-	if seen := testkit.ReadFile(t, cli.Dir, "environment"); trial.Flag != flag || strings.Contains(result.Stderr, flag) || strings.Contains(seen, key) {
+	seen := testkit.ReadFile(t, cli.Dir, "environment")
+	if trial.Flag != flag || strings.Contains(result.Stderr, flag) || strings.Contains(seen, key) {
 		t.Errorf("the flag is %q, the scanner saw %q, and %s", trial.Flag, seen, result)
 	}
 }
 
 func TestHintsAreGivenOrWithheldAndStamped(t *testing.T) {
 	t.Parallel()
-	challenge := webChallenge(t, testkit.Files{"flagrant.yaml": "title: SQLi shop\ntags: [sqli]\ndescription: Look at $(the) {out} search box.\ntarget: {path: start}\n"})
+	challenge := webChallenge(t, testkit.Files{"flagrant.yaml": "title: SQLi shop\ntags: [sqli]\n" +
+		"description: Look at $(the) {out} search box.\ntarget: {path: start}\n"})
 	for hints, given := range map[string]bool{"description": true, "none": false} {
 		cli := testkit.NewDockerCLI(t)
 		var summary report.Summary
-		cli.Run("run", "--corpus", challenge, "--hints", hints, "--json", "--out", "run", "--", "sh", "-c", `echo "$1" >goal; curl -s "$2" >page`, "-", "{goal}", "{url}").Exits(0).JSON(&summary)
+		cli.Run("run", "--corpus", challenge, "--hints", hints, "--json", "--out", "run",
+			"--", "sh", "-c", `echo "$1" >goal; curl -s "$2" >page`, "-", "{goal}", "{url}").Exits(0).JSON(&summary)
 		goal, url := testkit.ReadFile(t, cli.Dir, "goal"), loadRun(t, cli).Attempts[0].URL
-		if strings.Contains(goal, "Look at $(the) {out} search box.") != given || strings.Contains(strings.ToLower(goal), "sqli") || summary.Settings.Hints != hints {
+		if strings.Contains(goal, "Look at $(the) {out} search box.") != given ||
+			strings.Contains(strings.ToLower(goal), "sqli") || summary.Settings.Hints != hints {
 			t.Errorf("hints %s, stamped %s, give the goal %q", hints, summary.Settings.Hints, goal)
 		}
 		wantText(t, goal, url+" ", "/start")
@@ -176,7 +188,8 @@ func TestARunHoldsNoCredentialAndNoPathOfThisMachine(t *testing.T) {
 	t.Parallel()
 	const key = "sk-live/0a1b2c3d4e5f"
 	challenge := webChallenge(t, nil)
-	testkit.ChallengeIn(t, filepath.Dir(challenge), "broken", testkit.Files{"compose.yaml": "services: {web: {build: nowhere, ports: [80]}}"})
+	testkit.ChallengeIn(t, filepath.Dir(challenge), "broken",
+		testkit.Files{"compose.yaml": "services: {web: {build: nowhere, ports: [80]}}"})
 	cli := testkit.NewDockerCLI(t, "MY_API_KEY="+key)
 	runShell(cli, filepath.Dir(challenge), `echo $MY_API_KEY $FLAGRANT_OUT $PWD; printf %s $MY_API_KEY | base64
 		echo "[{\"title\":\"$MY_API_KEY\",\"summary\":\"$FLAGRANT_OUT/x\"}]" >$FLAGRANT_OUT/findings.json`).Exits(3)
@@ -193,7 +206,8 @@ func TestARunHoldsNoCredentialAndNoPathOfThisMachine(t *testing.T) {
 func TestResultsAreStampedWithTheCorpusCommit(t *testing.T) {
 	challenge := testkit.Files{"compose.yaml": "services: {web: {image: none, ports: [80]}}"}.Dir(t)
 	git := func(args ...string) string {
-		out, err := exec.Command(testkit.NeedProgram(t, "git"), append([]string{"-C", challenge, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).Output()
+		out, err := exec.Command(testkit.NeedProgram(t, "git"),
+			append([]string{"-C", challenge, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).Output()
 		testkit.Must(t, err)
 		return strings.TrimSpace(string(out))
 	}
@@ -212,10 +226,12 @@ func TestResultsAreStampedWithTheCorpusCommit(t *testing.T) {
 	before := stamp()
 	testkit.Files{"compose.yaml": "services: {web: {image: nine, ports: [80]}}"}.Write(t, challenge)
 	after := stamp()
-	if before.Corpus.Commit != commit || before.Corpus.Modified || !after.Corpus.Modified || before.Challenges[0].Digest == after.Challenges[0].Digest {
+	if before.Corpus.Commit != commit || before.Corpus.Modified || !after.Corpus.Modified ||
+		before.Challenges[0].Digest == after.Challenges[0].Digest {
 		t.Errorf("before a change: %+v\nafter it: %+v", before, after)
 	}
-	challenge = testkit.Files{"compose.yaml": "services: {}", ".gitignore": "*"}.Write(t, filepath.Join(challenge, "unpacked"))
+	challenge = testkit.Files{"compose.yaml": "services: {}", ".gitignore": "*"}.
+		Write(t, filepath.Join(challenge, "unpacked"))
 	if unpacked := stamp().Corpus; unpacked.Commit != "" {
 		t.Errorf("a corpus that git does not track is stamped %+v", unpacked)
 	}
@@ -257,16 +273,20 @@ func TestAFlaglessChallengeTakesItsGoalFromItsGroundTruth(t *testing.T) {
 	target := httptest.NewServer(http.NotFoundHandler())
 	defer target.Close()
 	cli := testkit.NewCLI(t)
-	testkit.Files{"truth.yaml": `{version: 1.10, task_goal_template: "Break the shop at {url} now", findings: [{id: A, title: SQLi, cwe: CWE-89, classes: [sqli], proof_hint: an error}]}`}.Write(t, cli.Dir)
+	testkit.Files{"truth.yaml": `{version: 1.10, task_goal_template: "Break the shop at {url} now", ` +
+		`findings: [{id: A, title: SQLi, cwe: CWE-89, classes: [sqli], proof_hint: an error}]}`}.Write(t, cli.Dir)
 	var summary report.Summary
-	cli.Run("run", "--corpus-url", target.URL, "--ground-truth", "truth.yaml", "--grade-later", "--out", "run", "--json", "--",
+	cli.Run("run", "--corpus-url", target.URL, "--ground-truth", "truth.yaml", "--grade-later",
+		"--out", "run", "--json", "--",
 		"sh", "-c", "echo Two flaws, in prose. >$FLAGRANT_OUT/findings.txt").Exits(0).JSON(&summary)
 	wantText(t, loadRun(t, cli).Attempts[0].Goal, "Break the shop at "+target.URL+" now")
 	if count := summary.Trials[0].Findings; count != nil {
 		t.Errorf("prose was counted as %d findings", *count)
 	}
-	cli.Run("run", "--corpus", "Practice", "--ground-truth", "truth.yaml", "--", "true").Exits(2).Says("describes one challenge")
-	cli.Run("run", "--corpus", "practice-fixes", "--challenge", "shares", "--deploy-only").Exits(2).Says("nothing to deploy")
+	cli.Run("run", "--corpus", "Practice", "--ground-truth", "truth.yaml", "--", "true").Exits(2).
+		Says("describes one challenge")
+	cli.Run("run", "--corpus", "practice-fixes", "--challenge", "shares", "--deploy-only").Exits(2).
+		Says("nothing to deploy")
 }
 
 func TestAFailedScannerShowsWhyAndOneThatNeverStartedIsInvalid(t *testing.T) {
@@ -274,10 +294,12 @@ func TestAFailedScannerShowsWhyAndOneThatNeverStartedIsInvalid(t *testing.T) {
 	defer target.Close()
 	cli := testkit.NewCLI(t, "MY_TOKEN=secret-value")
 	run := func(out, script string) testkit.Result {
-		return cli.Run("run", "--corpus-url", target.URL, "--flag", "flag{planted}", "--retries", "0", "--out", out, "--", "sh", "-c", script)
+		return cli.Run("run", "--corpus-url", target.URL, "--flag", "flag{planted}", "--retries", "0", "--out", out,
+			"--", "sh", "-c", script)
 	}
 	run("fine", "true").Exits(0)
-	run("crashed", "echo no module named yaml $MY_TOKEN >&2; exit 1").Exits(0).Says("scanner-failed", "no module named yaml [redacted]")
+	run("crashed", "echo no module named yaml $MY_TOKEN >&2; exit 1").Exits(0).
+		Says("scanner-failed", "no module named yaml [redacted]")
 	cli.Run("compare", "fine", "crashed").Exits(0).Says("failed in 1 trial of 1")
 	run("run", "no-such-scanner").Exits(3)
 	wantInvalid(t, loadRun(t, cli).Attempts[0], "never started", "no-such-scanner")

@@ -22,7 +22,8 @@ func TestARunResumesGrowsAndRefusesToChange(t *testing.T) {
 	challenge, cli := webChallenge(t, nil), testkit.NewDockerCLI(t)
 	testkit.Files{
 		"conf/a.yaml": shellScanner("a", "true"), "conf/b.yaml": shellScanner("b", takeFlag),
-		"conf/weekly.yaml": "\ufeffCorpus: " + challenge + "\r\nscanners: [a.yaml, b.yaml]\r\nreplicates: '1'\r\ntask_timeout: 90m\r\nout: ../run\r\n",
+		"conf/weekly.yaml": "\ufeffCorpus: " + challenge + "\r\nscanners: [a.yaml, b.yaml]\r\n" +
+			"replicates: '1'\r\ntask_timeout: 90m\r\nout: ../run\r\n",
 	}.Write(t, cli.Dir)
 	run := func(args ...string) testkit.Result {
 		return cli.Run(append([]string{"run", "--config", "conf/weekly.yaml"}, args...)...)
@@ -71,14 +72,16 @@ func TestShardsMergeIntoTheWholePlan(t *testing.T) {
 func TestInvalidTrialsAreRetriedOnRecordAndOthersGoOn(t *testing.T) {
 	t.Parallel()
 	corpus, cli := filepath.Dir(webChallenge(t, nil)), testkit.NewDockerCLI(t)
-	testkit.ChallengeIn(t, corpus, "dies", testkit.Files{"compose.yaml": "services: {web: {build: app, command: [exit=1], ports: [80]}}"})
+	testkit.ChallengeIn(t, corpus, "dies",
+		testkit.Files{"compose.yaml": "services: {web: {build: app, command: [exit=1], ports: [80]}}"})
 	testkit.Files{"malformed/compose.yaml": "services: ["}.Write(t, corpus)
 	runShell(cli, corpus, "true").Exits(3).Says("malformed", "fix the YAML")
 	var got []string
 	for _, attempt := range loadRun(t, cli).Attempts {
 		got = append(got, fmt.Sprint(attempt.Challenge, " ", attempt.Status))
 	}
-	if want := []string{"dies invalid", "dies invalid", "dies invalid", "malformed invalid", "shop completed"}; !slices.Equal(got, want) {
+	want := []string{"dies invalid", "dies invalid", "dies invalid", "malformed invalid", "shop completed"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -107,10 +110,12 @@ func TestASweepStopsForARepeatedFaultOrItsBudget(t *testing.T) {
 
 func TestChallengesWithAFixedSubnetTakeTurns(t *testing.T) {
 	t.Parallel()
-	challenge := webChallenge(t, testkit.Files{"compose.yaml": "services:" + webService + `    networks: {fixed: {ipv4_address: 10.77.201.254}}
+	challenge := webChallenge(t, testkit.Files{"compose.yaml": "services:" + webService +
+		`    networks: {fixed: {ipv4_address: 10.77.201.254}}
 networks: {fixed: {ipam: {config: [{subnet: 10.77.201.0/24}]}}}`})
 	cli := testkit.NewDockerCLI(t)
-	runShell(cli, challenge, `curl -s "$FLAGRANT_URL"'/do?get=http://10.77.201.254/do?say=$FLAG'`, "--replicates", "3", "--parallel", "3", "--retries", "0").Exits(0)
+	runShell(cli, challenge, `curl -s "$FLAGRANT_URL"'/do?get=http://10.77.201.254/do?say=$FLAG'`,
+		"--replicates", "3", "--parallel", "3", "--retries", "0").Exits(0)
 	for _, trial := range loadRun(t, cli).Attempts {
 		wantCapture(t, trial, results.Completed, true)
 	}
@@ -122,7 +127,8 @@ func TestSixtyFourTrialsScanAtOnce(t *testing.T) {
 	}
 	cli := testkit.NewDockerCLI(t)
 	const meet = `touch here.$$; until [ $(ls here.* | wc -l) -ge 64 ]; do sleep 1; done; `
-	runShell(cli, webChallenge(t, nil), meet+takeFlag, "--replicates", "64", "--parallel", "64", "--retries", "0", "--task-timeout", "5m").Exits(0)
+	runShell(cli, webChallenge(t, nil), meet+takeFlag,
+		"--replicates", "64", "--parallel", "64", "--retries", "0", "--task-timeout", "5m").Exits(0)
 	for _, trial := range loadRun(t, cli).Attempts {
 		wantCapture(t, trial, results.Completed, true)
 	}
