@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 )
 
 // localAddress returns the address of a host, if that is this machine's. Without
@@ -35,7 +35,7 @@ func localAddress(ctx context.Context, host string, lookUp bool) (netip.Addr, bo
 }
 
 // targetAddress returns where to listen so that the target is reachable at host, and only there.
-func targetAddress(ctx context.Context, docker *deploy.Engine, host string) (netip.Addr, error) {
+func targetAddress(ctx context.Context, docker *engine.Engine, host string) (netip.Addr, error) {
 	if host == "host.docker.internal" {
 		bridge, err := docker.HostAddress(ctx)
 		if err != nil {

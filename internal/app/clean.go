@@ -8,14 +8,14 @@ import (
 	"regexp"
 	"slices"
 
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 	"flagrant/internal/cachedir"
 )
 
 // A Cleaning says what Clean removed and what it left.
 type Cleaning struct {
-	Removed []deploy.Leftover `json:"removed"`
-	Left    []deploy.Leftover `json:"left"`
+	Removed []engine.Leftover `json:"removed"`
+	Left    []engine.Leftover `json:"left"`
 	// Caches says that they were removed, and Held how many records of build cache the engine still uses.
 	Caches bool `json:"caches"`
 	Held   int  `json:"held"`
@@ -24,12 +24,12 @@ type Cleaning struct {
 // Clean removes what dead runs left, and the kept targets that ids name. With all,
 // it removes every kept target and the caches too.
 func Clean(ctx context.Context, ids []string, all bool) (*Cleaning, error) {
-	docker, err := deploy.Connect(ctx, nil)
+	docker, err := engine.Connect(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	removed, left, err := docker.Clean(ctx, all)
-	result := &Cleaning{Removed: append([]deploy.Leftover{}, removed...), Left: []deploy.Leftover{}}
+	result := &Cleaning{Removed: append([]engine.Leftover{}, removed...), Left: []engine.Leftover{}}
 	for _, leftover := range left {
 		switch {
 		case !slices.Contains(ids, leftover.ID):
@@ -45,7 +45,7 @@ func Clean(ctx context.Context, ids []string, all bool) (*Cleaning, error) {
 		return nil, err
 	}
 	// A running trial needs the caches.
-	if !all || slices.ContainsFunc(left, func(l deploy.Leftover) bool { return l.Running }) {
+	if !all || slices.ContainsFunc(left, func(l engine.Leftover) bool { return l.Running }) {
 		return result, nil
 	}
 	result.Caches = true

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"flagrant/corpus"
-	"flagrant/deploy"
+	"flagrant/deploy/compose"
 	"flagrant/groundtruth"
 	"flagrant/internal/results"
 	"flagrant/internal/score"
@@ -20,7 +20,7 @@ import (
 )
 
 // Permissions returns the choices of --allow.
-func Permissions() []string { return append(slices.Clone(deploy.Access), trial.AllowSolutions) }
+func Permissions() []string { return append(slices.Clone(compose.Access), trial.AllowSolutions) }
 
 // A selection is the chosen challenges, with what the user grants them.
 type selection struct {

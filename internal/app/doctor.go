@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"flagrant/corpus"
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 	"flagrant/internal/cachedir"
 	"flagrant/internal/files"
 )
@@ -31,8 +31,8 @@ func Doctor(ctx context.Context, cfg Config) ([]Diagnosis, error) {
 	}
 	healthy := func() bool { return !slices.ContainsFunc(found, func(d Diagnosis) bool { return !d.OK }) }
 
-	var facts deploy.Facts
-	docker, err := deploy.Connect(ctx, nil)
+	var facts engine.Facts
+	docker, err := engine.Connect(ctx, nil)
 	if err == nil {
 		facts, err = docker.Facts(ctx)
 	}

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 )
 
 // startReaper starts a process that cleans up if this one is killed. It waits on
@@ -54,13 +54,13 @@ func Reap(ctx context.Context, pipe io.Reader) error {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	docker, err := deploy.Connect(ctx, nil)
+	docker, err := engine.Connect(ctx, nil)
 	if err != nil {
 		return err
 	}
 	began, busy := time.Now(), time.Now()
 	for time.Since(busy) < quiet && time.Since(began) < limit {
-		var removed []deploy.Leftover
+		var removed []engine.Leftover
 		removed, _, err = docker.Clean(ctx, false)
 		if err != nil || len(removed) > 0 {
 			busy = time.Now()

@@ -9,7 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"flagrant/corpus"
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 	"flagrant/internal/cluster"
 	"flagrant/internal/owner"
 	"flagrant/internal/trial"
@@ -19,7 +19,7 @@ import (
 // needed, so that a job that only plans works without Docker.
 type resources struct {
 	owner  *owner.Owner
-	engine *deploy.Engine
+	engine *engine.Engine
 	// address is where targets listen, if the user chose a target host.
 	address netip.Addr
 	queue   *cluster.Queue
@@ -54,7 +54,7 @@ func (r *resources) takeEngine(ctx context.Context, targetHost string) (err erro
 	if err := r.takeOwner(); err != nil {
 		return err
 	}
-	r.engine, err = deploy.Connect(ctx, r.owner)
+	r.engine, err = engine.Connect(ctx, r.owner)
 	if err != nil {
 		return Error{Failed, err} // not wrong usage, even when it stops a scanner's preflight
 	}
