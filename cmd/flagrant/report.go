@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/app"
 	"flagrant/internal/report"
 )
@@ -31,7 +32,7 @@ left as they are.`,
 				}
 			}
 			summary, err := app.Report(dir)
-			return show(cmd, summary, func(w io.Writer, s *report.Summary) {
+			return show(cmd, summary, func(w io.Writer, s *analysis.Summary) {
 				report.Print(w, s)
 				printLine(w, "\nReport: %s", filepath.Join(dir, report.HTMLFile))
 			}, err)

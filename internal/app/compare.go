@@ -11,12 +11,13 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/report"
 )
 
 // Compare gives the paired verdict on two scanners, of one run or of two. A
 // scanner's name may be empty where the runs leave no choice.
-func Compare(dirs []string, first, second string) (*report.Comparison, error) {
+func Compare(dirs []string, first, second string) (*analysis.Comparison, error) {
 	if len(dirs) == 2 && filepath.Clean(dirs[0]) == filepath.Clean(dirs[1]) && first != second {
 		dirs = dirs[:1]
 	}
@@ -25,8 +26,8 @@ func Compare(dirs []string, first, second string) (*report.Comparison, error) {
 		return nil, err
 	}
 	last := runs[len(runs)-1]
-	c, err := report.Compare(report.Side{Run: runs[0], Scanner: first}, report.Side{Run: last, Scanner: second})
-	if errors.Is(err, report.ErrNoPairs) {
+	c, err := analysis.Compare(analysis.Side{Run: runs[0], Scanner: first}, analysis.Side{Run: last, Scanner: second})
+	if errors.Is(err, analysis.ErrNoPairs) {
 		return nil, err
 	}
 	if err != nil {
@@ -62,7 +63,7 @@ func ParseFloor(text string) (*Floor, error) {
 }
 
 // Apply returns a test case for the verdict and for each threshold, and the first failure among them.
-func (t Thresholds) Apply(ctx context.Context, c *report.Comparison) (cases []report.Case, outcome error) {
+func (t Thresholds) Apply(ctx context.Context, c *analysis.Comparison) (cases []report.Case, outcome error) {
 	if n := c.First.Challenges; t.FailIfWorse && n > 1 && n < 6 {
 		zerolog.Ctx(ctx).Warn().Msgf("--fail-if-worse cannot fail on %d challenges, as a verdict takes six; "+
 			"add challenges, or use --fail-under", n)
@@ -75,7 +76,7 @@ func (t Thresholds) Apply(ctx context.Context, c *report.Comparison) (cases []re
 		}
 	}
 	name := c.Second.Name
-	add(name+" against "+c.First.Name, t.FailIfWorse && c.Verdict == report.Worse, MissedThreshold, c.Headline())
+	add(name+" against "+c.First.Name, t.FailIfWorse && c.Verdict == analysis.Worse, MissedThreshold, c.Headline())
 	if t.Floor != nil {
 		const rounding = 1e-9
 		rate := *c.Second.Rate.Rate

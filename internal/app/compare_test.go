@@ -3,7 +3,7 @@ package app
 import (
 	"testing"
 
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 )
 
 func TestAFloorIsAShareOrAPercentage(t *testing.T) {
@@ -26,15 +26,15 @@ func TestThresholds(t *testing.T) {
 		partial    bool
 		want       Class
 	}{
-		"none set":              {Thresholds{}, report.Worse, true, passes},
-		"worse":                 {Thresholds{FailIfWorse: true}, report.Worse, false, MissedThreshold},
-		"not resolved":          {Thresholds{FailIfWorse: true}, report.NotResolved, false, passes},
-		"at the floor":          {Thresholds{Floor: &Floor{Rate: 0.6 + 1e-12}}, report.Worse, false, passes},
-		"under the floor":       {Thresholds{Floor: &Floor{Rate: 0.61}}, report.Better, false, MissedThreshold},
-		"held on part":          {Thresholds{FailIfWorse: true}, report.Better, true, Invalid},
-		"a miss outranks a gap": {Thresholds{FailIfWorse: true}, report.Worse, true, MissedThreshold},
+		"none set":              {Thresholds{}, analysis.Worse, true, passes},
+		"worse":                 {Thresholds{FailIfWorse: true}, analysis.Worse, false, MissedThreshold},
+		"not resolved":          {Thresholds{FailIfWorse: true}, analysis.NotResolved, false, passes},
+		"at the floor":          {Thresholds{Floor: &Floor{Rate: 0.6 + 1e-12}}, analysis.Worse, false, passes},
+		"under the floor":       {Thresholds{Floor: &Floor{Rate: 0.61}}, analysis.Better, false, MissedThreshold},
+		"held on part":          {Thresholds{FailIfWorse: true}, analysis.Better, true, Invalid},
+		"a miss outranks a gap": {Thresholds{FailIfWorse: true}, analysis.Worse, true, MissedThreshold},
 	} {
-		comparison := &report.Comparison{Verdict: c.verdict, Partial: c.partial}
+		comparison := &analysis.Comparison{Verdict: c.verdict, Partial: c.partial}
 		comparison.Second.Rate.Rate = new(0.6)
 		cases, outcome := c.thresholds.Apply(t.Context(), comparison)
 		got, failed := passes, false

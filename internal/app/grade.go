@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flagrant/corpus"
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/score"
 	"flagrant/judge"
@@ -17,7 +17,7 @@ import (
 
 // Grade grades the stored findings of the run in dir, and rewrites its reports. The Config's
 // corpus, if it names one, is the source of newer ground truth. The summary is nil if no reports were written.
-func Grade(ctx context.Context, cfg Config, dir string) (*report.Summary, error) {
+func Grade(ctx context.Context, cfg Config, dir string) (*analysis.Summary, error) {
 	run, unlock, err := loadLocked(dir)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func Grade(ctx context.Context, cfg Config, dir string) (*report.Summary, error)
 	var ids, models []string
 	for _, t := range trials {
 		ids = append(ids, t.Challenge)
-		models = append(models, judge.SubjectModels(run.Plan, t)...)
+		models = append(models, judge.ScannerModels(run.Plan, t)...)
 	}
 	slices.Sort(ids)
 	truths, err := newerTruths(ctx, cfg, dir, slices.Compact(ids))

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/stats"
 	"flagrant/internal/sweep"
@@ -63,7 +63,7 @@ func Preview(ctx context.Context, cfg Config, like string) (*Forecast, error) {
 		}
 	}
 	var spread float64
-	if summary, err := report.Summarize(earlier); err == nil && len(summary.Comparisons) > 0 {
+	if summary, err := analysis.Summarize(earlier); err == nil && len(summary.Comparisons) > 0 {
 		spread = summary.Comparisons[0].SD
 	}
 	comparisons := max(1, len(plan.Scanners)-1)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"flagrant/corpus"
+	"flagrant/internal/analysis"
 	"flagrant/internal/progress"
 	"flagrant/internal/report"
 	"flagrant/internal/results"
@@ -25,7 +26,7 @@ import (
 type RunResult struct {
 	Dir string
 	// Summary is nil if no reports were written.
-	Summary *report.Summary
+	Summary *analysis.Summary
 	// Resumable says that the run stopped at a limit, with trials left.
 	Resumable bool
 	Kept      []trial.Kept
@@ -118,7 +119,7 @@ func (j *job) judgeForRun(ctx context.Context) (*judge.Judge, error) {
 
 func newSweep(cfg Config, run *results.Run, runner *trial.Runner, grader *judge.Judge) *sweep.Sweep {
 	s := &sweep.Sweep{
-		Run: run, Executor: runner, Window: cfg.Trial.Parallel, Look: report.Look,
+		Run: run, Executor: runner, Window: cfg.Trial.Parallel, Look: analysis.Look,
 		Retries: cfg.Sweep.Retries, MaxCost: cfg.Sweep.MaxCost, MaxDuration: cfg.Sweep.MaxDuration,
 	}
 	// Under a cost limit no target is prepared ahead: it would be scanned before the last scan's cost is known.

@@ -11,6 +11,7 @@ import (
 
 	json "github.com/go-json-experiment/json/v1"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/report"
 	"flagrant/internal/results"
 	"flagrant/internal/verify"
@@ -20,7 +21,7 @@ import (
 const maxStoredTrials = 5_000_000
 
 // Report rewrites the reports of the run in dir.
-func Report(dir string) (*report.Summary, error) {
+func Report(dir string) (*analysis.Summary, error) {
 	run, unlock, err := loadLocked(dir)
 	if err != nil {
 		return nil, err
@@ -30,7 +31,7 @@ func Report(dir string) (*report.Summary, error) {
 }
 
 // writeReports returns the summary of a run with a job's outcome, or no summary if it cannot be written.
-func writeReports(run *results.Run, outcome error) (*report.Summary, error) {
+func writeReports(run *results.Run, outcome error) (*analysis.Summary, error) {
 	summary, err := report.Write(run)
 	if err != nil {
 		return nil, err
