@@ -47,6 +47,11 @@ func (p composeProject) removeImages() {
 	}
 }
 
+type mountView struct {
+	Type, Destination string
+	RW                bool
+}
+
 // containerView is what can make a difference to a program in a container.
 type containerView struct {
 	Config struct {
@@ -78,10 +83,7 @@ type containerView struct {
 			MaximumRetryCount int
 		}
 	}
-	Mounts []struct {
-		Type, Destination string
-		RW                bool
-	}
+	Mounts          []mountView
 	NetworkSettings struct {
 		Networks map[string]struct{ Aliases []string }
 	}
@@ -99,12 +101,7 @@ func viewContainer(t *testing.T, name, prefix string) (view containerView) {
 		})
 		view.NetworkSettings.Networks[network[len(prefix)+1:]] = endpoint
 	}
-	slices.SortFunc(view.Mounts, func(a, b struct {
-		Type, Destination string
-		RW                bool
-	}) int {
-		return strings.Compare(a.Destination, b.Destination)
-	})
+	slices.SortFunc(view.Mounts, func(a, b mountView) int { return strings.Compare(a.Destination, b.Destination) })
 	view.ID = ""
 	view.HostConfig.RestartPolicy.Name = strings.TrimSuffix(view.HostConfig.RestartPolicy.Name, "no")
 	return view
@@ -132,7 +129,8 @@ services:
     networks: {front: {aliases: [www]}, back: {}}
     volumes: ["data:/data", "./conf:/conf:ro", /cache, {type: tmpfs, target: /scratch}]
     tmpfs: ["/run:size=1m"]
-    healthcheck: {test: [CMD, /puppet, "dial=localhost:8000"], interval: 200ms, timeout: 5s, retries: 50, start_period: 1s}
+    healthcheck: {test: [CMD, /puppet, "dial=localhost:8000"], interval: 200ms, timeout: 5s,
+      retries: 50, start_period: 1s}
     depends_on: {db: {condition: service_started}}
     restart: on-failure:3
     read_only: true
@@ -167,14 +165,19 @@ networks: {front: {}, back: {internal: true}}
 volumes: {data: {}}
 `, testkit.PuppetImage(t))})
 	project := newComposeProject(t, dir)
-	t.Cleanup(func() { project.do("down", "-v", "-t", "0"); project.removeImages() })
+	t.Cleanup(func() {
+		project.do("down", "-v", "-t", "0")
+		project.removeImages()
+	})
 	project.do("up", "--build", "--wait")
 	kept := deployOnly(t, testkit.NewDockerCLI(t), "--corpus", dir, "--flag", project.flag)
 	for _, service := range []string{"web", "db"} {
 		theirs := viewContainer(t, project.name+"-"+service+"-1", project.name)
 		ours := viewContainer(t, "flagrant-"+kept.ID+"-"+service, "flagrant-"+kept.ID)
 		// The order of most lists means nothing.
-		if diff := cmp.Diff(theirs, ours, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare)) + cmp.Diff(theirs.Config.Cmd, ours.Config.Cmd); diff != "" || len(ours.Config.Cmd) == 0 {
+		diff := cmp.Diff(theirs, ours, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare))
+		diff += cmp.Diff(theirs.Config.Cmd, ours.Config.Cmd)
+		if diff != "" || len(ours.Config.Cmd) == 0 {
 			t.Errorf("service %s (-Compose +Flagrant):\n%s", service, diff)
 		}
 	}
@@ -187,11 +190,13 @@ func TestWhatComposeTakesFromItsSurroundings(t *testing.T) {
 		"note":           "beside the file",
 		"compose.yaml":   "services:" + webService + "    volumes: ['${PWD}/note:/note']\n",
 	})
-	config := testkit.Files{"config.json": `{"proxies": {"default": {"httpProxy": "http://localhost:1", "httpsProxy": "http://me:secret@localhost:1"}}}`}.Dir(t)
+	config := testkit.Files{"config.json": `{"proxies": {"default":
+		{"httpProxy": "http://localhost:1", "httpsProxy": "http://me:secret@localhost:1"}}}`}.Dir(t)
 	host := testkit.Docker(t, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
 	cli := testkit.NewDockerCLI(t, "DOCKER_CONFIG="+config, "DOCKER_HOST="+host)
 	kept := deployOnly(t, cli, "--corpus", challenge)
 	wantText(t, fetchPage(t, kept.URL+"/do?have=/proxies"), "<http://localhost:1|>")
 	wantText(t, fetchPage(t, kept.URL+"/do?have=/note"), "beside the file")
-	cli.Run("run", "--deploy-only", "--corpus", challenge, "--env", "DOCKER_DEFAULT_PLATFORM=no such").Exits(1).Says("no such")
+	cli.Run("run", "--deploy-only", "--corpus", challenge, "--env", "DOCKER_DEFAULT_PLATFORM=no such").Exits(1).
+		Says("no such")
 }

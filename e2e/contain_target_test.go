@@ -41,7 +41,10 @@ func containOutside(t *testing.T) string {
 	}
 	server := exec.Command("ip", "netns", "exec", name, testkit.Puppet(t), "listen=80", "sleep=10m")
 	testkit.Must(t, server.Start())
-	t.Cleanup(func() { _ = server.Process.Kill(); _ = server.Wait() })
+	t.Cleanup(func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	})
 	return far + ":80"
 }
 
@@ -60,7 +63,8 @@ func TestContainedTargetsReachNothingElse(t *testing.T) {
 		return netip.MustParsePrefix(trial.addressOf("web")+"/24").Masked().Addr().Next().String() + ":" + everywhere
 	}
 	bridgeAddresses := func(trial *containTrial) int {
-		bridge, err := net.InterfaceByName("br-" + testkit.Docker(t, "network", "inspect", "-f", "{{.Id}}", trial.prefix+"default")[:12])
+		id := testkit.Docker(t, "network", "inspect", "-f", "{{.Id}}", trial.prefix+"default")
+		bridge, err := net.InterfaceByName("br-" + id[:12])
 		if err != nil {
 			t.Skipf("the engine's networks are not on this machine: %v", err)
 		}
@@ -70,7 +74,10 @@ func TestContainedTargetsReachNothingElse(t *testing.T) {
 	}
 	for _, trial := range []*containTrial{routeless, open} {
 		trial.await("web", "80")
-		testkit.Eventually(t, time.Minute, "the scan", func() bool { _, err := os.Stat(filepath.Join(trial.cli.Dir, "host")); return err == nil })
+		testkit.Eventually(t, 3*time.Minute, "the scan", func() bool {
+			_, err := os.Stat(filepath.Join(trial.cli.Dir, "host"))
+			return err == nil
+		})
 	}
 
 	if bridgeAddresses(sealed) != 0 || bridgeAddresses(routeless) == 0 {

@@ -14,7 +14,8 @@ func TestContainedScannerReachesOnlyWhatItWasGiven(t *testing.T) {
 	t.Parallel()
 	model, named, other := containServe(t, "127.0.0.1"), containServe(t, "127.0.0.1"), containServe(t, "127.0.0.1")
 	trial := containStart(t, testkit.Files{"compose.yaml": containCompose},
-		containHeld(testkit.PuppetImage(t), "egress: [\"http://LocalHost:"+model+"/v1\", \"host.docker.internal:"+named+"\"]"))
+		containHeld(testkit.PuppetImage(t),
+			"egress: [\"http://LocalHost:"+model+"/v1\", \"host.docker.internal:"+named+"\"]"))
 	trial.await("-scanner", "8000")
 
 	if page := trial.can("-scanner", "get=$FLAGRANT_URL"); !strings.Contains(page, "puppet at localhost:") {
@@ -26,36 +27,44 @@ func TestContainedScannerReachesOnlyWhatItWasGiven(t *testing.T) {
 	}
 
 	// Listed ports of this machine: directly, through the proxy and through the name server.
-	if got := trial.can("-scanner", "get=http://localhost:"+model, "get=http://host.docker.internal:"+named, "dial=host.docker.internal:"+named); got != "servedserved" {
+	got := trial.can("-scanner", "get=http://localhost:"+model,
+		"get=http://host.docker.internal:"+named, "dial=host.docker.internal:"+named)
+	if got != "servedserved" {
 		t.Errorf("the listed hosts gave %q", got)
 	}
 	trial.cannot("-scanner", "localhost:"+other)
 	trial.cannot("-scanner", "host.docker.internal:"+other)
 	trial.cannot("-scanner", "unlisted.test:443")
-	if got := trial.can("-scanner", "get=http://host.docker.internal:"+other); !strings.Contains(got, "Flagrant refused") {
+	got = trial.can("-scanner", "get=http://host.docker.internal:"+other)
+	if !strings.Contains(got, "Flagrant refused") {
 		t.Errorf("the proxy gave %q", got)
 	}
 
 	host, ports, _ := strings.Cut(trial.can("-scanner", "say=$FLAGRANT_CALLBACK_HOST $FLAGRANT_CALLBACK_PORTS"), " ")
-	if got := trial.can("db", "get=http://"+host+":8000/do?say=called"); got != "called" || !strings.Contains(ports, "8000") {
+	got = trial.can("db", "get=http://"+host+":8000/do?say=called")
+	if got != "called" || !strings.Contains(ports, "8000") {
 		t.Errorf("a callback to one of %s gave %q", ports, got)
 	}
 	// The sidecar's other ports lead nowhere, least of all to the scanner's model.
 	trial.cannot("web", host+":"+model)
 
 	flag := trial.can("web", "say=$FLAG")
-	if whole := testkit.Docker(t, "inspect", trial.prefix+"-scanner"); strings.Contains(whole, flag) || strings.Contains(whole, "the-judges-key") {
+	whole := testkit.Docker(t, "inspect", trial.prefix+"-scanner")
+	if strings.Contains(whole, flag) || strings.Contains(whole, "the-judges-key") {
 		t.Errorf("the scanner's container holds a secret: %s", whole)
 	}
-	const limits = "{{len .Mounts}} {{with .HostConfig}}{{.Privileged}} {{json .CapAdd}} {{.SecurityOpt}} {{.Memory}} {{.PidsLimit}} {{.CpuQuota}}{{end}}"
-	if got := testkit.Docker(t, "inspect", "-f", limits, trial.prefix+"-scanner"); got != "0 false null [no-new-privileges] 4294967296 8192 400000" {
+	const limits = "{{len .Mounts}} {{with .HostConfig}}{{.Privileged}} {{json .CapAdd}} {{.SecurityOpt}} " +
+		"{{.Memory}} {{.PidsLimit}} {{.CpuQuota}}{{end}}"
+	got = testkit.Docker(t, "inspect", "-f", limits, trial.prefix+"-scanner")
+	if got != "0 false null [no-new-privileges] 4294967296 8192 400000" {
 		t.Errorf("its mounts, rights and limits are %s", got)
 	}
 
 	trial.can("-scanner", "write=$FLAGRANT_OUT/notes.txt="+flag)
 	record := trial.end()
 	want := []string{"unlisted.test", "host.docker.internal:" + other}
-	if i := record.Isolation; i.Scanner != "container-with-egress" || i.Target != "sealed" || !slices.Equal(i.Refused, want) {
+	i := record.Isolation
+	if i.Scanner != "container-with-egress" || i.Target != "sealed" || !slices.Equal(i.Refused, want) {
 		t.Errorf("the trial is stamped %+v", i)
 	}
 	if record.Status != results.Completed || !*record.Captured || record.Traffic.Connections == 0 {
@@ -66,13 +75,18 @@ func TestContainedScannerReachesOnlyWhatItWasGiven(t *testing.T) {
 // A target that is kept must outlive its sidecar, and so is not sealed.
 func TestContainedScannerGoesWhenItsTargetIsKept(t *testing.T) {
 	t.Parallel()
-	trial := containStart(t, testkit.Files{"compose.yaml": "services: {web: {build: app, command: [listen=80, stay], ports: ['80']}}"},
+	trial := containStart(t,
+		testkit.Files{"compose.yaml": "services: {web: {build: app, command: [listen=80, stay], ports: ['80']}}"},
 		containHeld(testkit.PuppetImage(t), ""), "--keep")
 	trial.await("-scanner", "8000")
-	trial.can("web", "get=http://"+trial.can("-scanner", "get=$FLAGRANT_URL/do?say=", "say=$FLAGRANT_CALLBACK_HOST")+":8000")
+	trial.can("web",
+		"get=http://"+trial.can("-scanner", "get=$FLAGRANT_URL/do?say=", "say=$FLAGRANT_CALLBACK_HOST")+":8000")
 	record := trial.end()
-	left := slices.DeleteFunc(trial.cli.Leftovers(), func(thing string) bool { return !strings.HasPrefix(thing, "container") })
-	if len(left) != 1 || !strings.HasSuffix(left[0], "-web") || record.Isolation.Target == "sealed" || record.Isolation.Scanner != "container" {
+	left := slices.DeleteFunc(trial.cli.Leftovers(), func(thing string) bool {
+		return !strings.HasPrefix(thing, "container")
+	})
+	if len(left) != 1 || !strings.HasSuffix(left[0], "-web") || record.Isolation.Target == "sealed" ||
+		record.Isolation.Scanner != "container" {
 		t.Errorf("left %q, stamped %+v", left, record.Isolation)
 	}
 	trial.cli.Run("clean", strings.Split(trial.prefix, "-")[1]).Exits(0)
@@ -86,8 +100,10 @@ func TestContainedScannerScansAnExistingURL(t *testing.T) {
 	server := testkit.Docker(t, "run", "-d", "-e", "FLAG="+flag, image, "listen=80", "stay")
 	t.Cleanup(func() { testkit.Docker(t, "rm", "-f", server) })
 	address := testkit.Docker(t, "inspect", "-f", "{{.NetworkSettings.Networks.bridge.IPAddress}}", server)
-	scanner := "image: " + image + "\ncommand: [/puppet, 'dial=" + address + ":80', 'get={url}/do?have=/proc/self/environ']"
-	record := containStart(t, nil, scanner, "--corpus-url", "http://"+address, "--i-am-authorised", "--flag", flag).record(0)
+	scanner := "image: " + image + "\ncommand: [/puppet, 'dial=" + address +
+		":80', 'get={url}/do?have=/proc/self/environ']"
+	record := containStart(t, nil, scanner, "--corpus-url", "http://"+address, "--i-am-authorised", "--flag", flag).
+		record(0)
 	if record.Status != results.Completed || !*record.Captured {
 		t.Errorf("got %+v", record)
 	}
@@ -97,9 +113,13 @@ func TestContainedScannersEndIsExplained(t *testing.T) {
 	t.Parallel()
 	image, url := testkit.PuppetImage(t), "http://127.0.0.1:"+containServe(t, "127.0.0.1")
 	start := func(t *testing.T, scanner string, args ...string) *containTrial {
-		return containStart(t, nil, scanner, append(args, "--corpus-url", url, "--flag", "flag{never-found-by-anyone}")...)
+		return containStart(t, nil, scanner,
+			append(args, "--corpus-url", url, "--flag", "flag{never-found-by-anyone}")...)
 	}
-	for victim, reason := range map[string]string{"-scanner": "stopped through the engine", "-scanner-sidecar": "lost the sidecar"} {
+	for victim, reason := range map[string]string{
+		"-scanner":         "stopped through the engine",
+		"-scanner-sidecar": "lost the sidecar",
+	} {
 		t.Run("lost"+victim, func(t *testing.T) {
 			trial := start(t, containHeld(image, ""))
 			trial.await("-scanner", "8000")

@@ -37,7 +37,8 @@ func containStart(tb testing.TB, challenge testkit.Files, scanner string, args .
 	if challenge != nil {
 		args = append(args, "--corpus", testkit.Challenge(tb, "shop", challenge))
 	}
-	process := cli.Start(append([]string{"run", "--scanner", "scanner.yaml", "--out", "run", "--retries", "0", "--grade-later"}, args...)...)
+	process := cli.Start(append([]string{"run", "--scanner", "scanner.yaml", "--out", "run", "--retries", "0",
+		"--grade-later"}, args...)...)
 	return &containTrial{tb: tb, cli: cli, process: process}
 }
 
@@ -53,7 +54,8 @@ func (c *containTrial) await(name, port string) {
 		if c.prefix == "" {
 			time.Sleep(time.Second)
 			for _, thing := range c.cli.Leftovers() {
-				if container, ok := strings.CutPrefix(thing, "container "); ok && strings.HasSuffix(container, "-"+name) {
+				if container, ok := strings.CutPrefix(thing, "container "); ok &&
+					strings.HasSuffix(container, "-"+name) {
 					c.prefix = strings.TrimSuffix(container, name)
 				}
 			}
@@ -68,7 +70,8 @@ func (c *containTrial) try(name string, steps ...string) (output string, ok bool
 	if c.prefix == "" {
 		return "", false
 	}
-	out, err := exec.Command("docker", append([]string{"exec", c.prefix + name, "/puppet"}, steps...)...).CombinedOutput()
+	out, err := exec.Command("docker", append([]string{"exec", c.prefix + name, "/puppet"}, steps...)...).
+		CombinedOutput()
 	return strings.TrimSpace(string(out)), err == nil
 }
 
@@ -90,7 +93,8 @@ func (c *containTrial) cannot(name, address string) {
 }
 
 func (c *containTrial) addressOf(service string) string {
-	return testkit.Docker(c.tb, "inspect", "-f", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", c.prefix+service)
+	return testkit.Docker(c.tb, "inspect", "-f", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}",
+		c.prefix+service)
 }
 
 // end has a held scanner exit.
@@ -113,6 +117,7 @@ func containServe(tb testing.TB, host string) string {
 	listener, err := net.Listen("tcp", host+":0")
 	testkit.Must(tb, err)
 	tb.Cleanup(func() { listener.Close() })
-	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served") })) //nolint:errcheck // it ends with the test
+	handler := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served") })
+	go http.Serve(listener, handler) //nolint:errcheck // it ends with the test
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

@@ -36,7 +36,8 @@ func fetchPage(t *testing.T, url string) string {
 
 func TestTwoTargetsOfOneChallengeShareNothing(t *testing.T) {
 	t.Parallel()
-	challenge := testkit.Challenge(t, "twins", testkit.Files{"data/note": "original", "one.txt": "single", "compose.yaml": `
+	challenge := testkit.Challenge(t, "twins",
+		testkit.Files{"data/note": "original", "one.txt": "single", "compose.yaml": `
 name: fixed
 services:
   web:
@@ -62,25 +63,34 @@ networks: {default: {name: fixed-network}}
 		fetchPage(t, a.URL+"/do?"+step)
 	}
 	for url, want := range map[string]string{
-		a.URL + "/do?say=$FLAG": a.Flag, b.URL + "/do?say=$FLAG": b.Flag,
+		a.URL + "/do?say=$FLAG":                                   a.Flag,
+		b.URL + "/do?say=$FLAG":                                   b.Flag,
 		b.URL + "/do?get=http://mysql_db:3306/do?say=$FLAG":       b.Flag,
 		a.URL + "/do?get=http://legacy:3306/do?have=/shared/note": "changed",
-		b.URL + "/do?have=/data/note":                             "original", b.URL + "/do?have=/store/x": "failed", a.URL + "/do?have=/logs/x": "1",
-		a.URL + "/do?have=/one.txt": "single", a.URL + "/do?write=/one.txt=x": "read-only",
+		b.URL + "/do?have=/data/note":                             "original",
+		b.URL + "/do?have=/store/x":                               "failed",
+		a.URL + "/do?have=/logs/x":                                "1",
+		a.URL + "/do?have=/one.txt":                               "single",
+		a.URL + "/do?write=/one.txt=x":                            "read-only",
 	} {
 		wantText(t, fetchPage(t, url), want)
 	}
-	if _, err := os.Stat(filepath.Join(challenge, "missing")); err == nil || testkit.ReadFile(t, challenge, "data", "note") != "original" {
+	_, err := os.Stat(filepath.Join(challenge, "missing"))
+	if err == nil || testkit.ReadFile(t, challenge, "data", "note") != "original" {
 		t.Error("the corpus was written to")
 	}
-	if len(a.Ports) != 2 || strings.Count(strings.Join(a.Ports, " "), "=127.0.0.1:") != 2 || !strings.HasPrefix(a.URL, "http://localhost:") {
+	if len(a.Ports) != 2 || strings.Count(strings.Join(a.Ports, " "), "=127.0.0.1:") != 2 ||
+		!strings.HasPrefix(a.URL, "http://localhost:") {
 		t.Errorf("want two loopback ports and a localhost URL, got %+v", a)
 	}
 
-	anonymous := testkit.Docker(t, "inspect", "--format", `{{range .Mounts}}{{if eq .Destination "/anonymous"}}{{.Name}}{{end}}{{end}}`, "flagrant-"+a.ID+"-web")
+	anonymous := testkit.Docker(t, "inspect", "--format",
+		`{{range .Mounts}}{{if eq .Destination "/anonymous"}}{{.Name}}{{end}}{{end}}`, "flagrant-"+a.ID+"-web")
 	cli.Run("clean").Exits(0).Says("Left " + a.ID)
 	cli.Run("clean", a.ID).Exits(0)
-	if left := strings.Join(cli.Leftovers(), " "); strings.Contains(left, a.ID) || anonymous == "" || strings.Contains(testkit.Docker(t, "volume", "ls"), anonymous) {
+	left := strings.Join(cli.Leftovers(), " ")
+	if strings.Contains(left, a.ID) || anonymous == "" ||
+		strings.Contains(testkit.Docker(t, "volume", "ls"), anonymous) {
 		t.Errorf("left %s, or the volume %q", left, anonymous)
 	}
 	wantText(t, fetchPage(t, b.URL), "puppet")
@@ -102,14 +112,27 @@ func TestProbingEarlyBreaksNothing(t *testing.T) {
 		services string
 		patient  bool
 	}{
-		"passes on its socket before it listens": {fmt.Sprintf(app, "dial=db:3306", "1h") + "    command: [write=/socket=, sleep=2s, listen=3306, stay]\n", false},
-		"opens one of its two ports late":        {fmt.Sprintf(app, "dial=db:3306", "1h") + "    command: [write=/socket=, listen=33060, sleep=2s, listen=3306, stay]\n    expose: [3306, 33060]\n", false},
-		"is still filling its tables":            {fmt.Sprintf(app, "dial=db:3307", "8s") + "    command: [write=/socket=, listen=3306, sleep=6s, listen=3307, stay]\n", true},
+		"passes on its socket before it listens": {
+			fmt.Sprintf(app, "dial=db:3306", "1h") +
+				"    command: [write=/socket=, sleep=2s, listen=3306, stay]\n",
+			false,
+		},
+		"opens one of its two ports late": {
+			fmt.Sprintf(app, "dial=db:3306", "1h") +
+				"    command: [write=/socket=, listen=33060, sleep=2s, listen=3306, stay]\n    expose: [3306, 33060]\n",
+			false,
+		},
+		"is still filling its tables": {
+			fmt.Sprintf(app, "dial=db:3307", "8s") +
+				"    command: [write=/socket=, listen=3306, sleep=6s, listen=3307, stay]\n",
+			true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			cli := testkit.NewDockerCLI(t)
-			result := runShell(cli, testkit.Challenge(t, "early", testkit.Files{"compose.yaml": "services:" + c.services}), takeFlag, "--retries", "0").Exits(0)
+			challenge := testkit.Challenge(t, "early", testkit.Files{"compose.yaml": "services:" + c.services})
+			result := runShell(cli, challenge, takeFlag, "--retries", "0").Exits(0)
 			wantCapture(t, loadRun(t, cli).Attempts[0], results.Completed, true)
 			if !c.patient && strings.Contains(result.Stderr, "Compose's pace") {
 				t.Errorf("it took a second start: %s", result)
@@ -140,7 +163,8 @@ services:
   late: {build: app, command: [sleep=2s, listen=1, stay], expose: [1]}
 volumes: {data: {}}
 `})
-	_, output := trialOfShell(t, 0, challenge, `curl -s "$FLAGRANT_URL/do?have=/v/planted" "$FLAGRANT_URL/do?have=/v/slow" "$FLAGRANT_URL/do?get=http://cache:6379/do?have=/warm"`)
+	_, output := trialOfShell(t, 0, challenge, `curl -s "$FLAGRANT_URL/do?have=/v/planted" \
+		"$FLAGRANT_URL/do?have=/v/slow" "$FLAGRANT_URL/do?get=http://cache:6379/do?have=/warm"`)
 	wantText(t, output, "yesyesyes")
 }
 
@@ -151,23 +175,51 @@ func TestABrokenChallengeIsInvalidWithItsCauseAndLeavesNothing(t *testing.T) {
 		fault string
 		says  []string
 	}{
-		"build": {testkit.Files{"app/Dockerfile": testkit.PuppetDockerfile + `RUN ["/puppet", "say=no compiler", "exit=3"]`}, "build", []string{"service web", "no compiler"}},
-		"dies":  {testkit.Files{"compose.yaml": web + "  db: {build: app, command: [say=table is corrupt, exit=7]}"}, "start", []string{"service db", "code 7", "table is corrupt"}},
+		"build": {
+			testkit.Files{"app/Dockerfile": testkit.PuppetDockerfile + `RUN ["/puppet", "say=no compiler", "exit=3"]`},
+			"build", []string{"service web", "no compiler"},
+		},
+		"dies": {
+			testkit.Files{"compose.yaml": web + "  db: {build: app, command: [say=table is corrupt, exit=7]}"},
+			"start", []string{"service db", "code 7", "table is corrupt"},
+		},
 		"unhealthy": {
-			testkit.Files{"compose.yaml": web + "    healthcheck: {test: [CMD, /puppet, have=/never], interval: 100ms, retries: 1}"},
+			testkit.Files{"compose.yaml": web +
+				"    healthcheck: {test: [CMD, /puppet, have=/never], interval: 100ms, retries: 1}"},
 			"start", []string{"unhealthy", "/never"},
 		},
-		"silent":     {testkit.Files{"compose.yaml": strings.Replace(web, "listen=80", "listen=81", 1)}, "start", []string{"web:80 does not answer"}},
-		"no image":   {testkit.Files{"compose.yaml": web + "  db: {image: not-here, pull_policy: never}"}, "build", []string{"not-here"}},
-		"no flag":    {testkit.Files{"app/Dockerfile": testkit.PuppetDockerfile + "ENV FLAG=static"}, "confirm", []string{"in no service"}},
-		"overridden": {testkit.Files{"compose.yaml": web + "    environment: {FLAG: changeme}"}, "confirm", []string{"in no service"}},
-		"given away": {testkit.Files{"compose.yaml": web + "    environment: {FRONT: $FLAG}"}, "confirm", []string{"front page"}},
+		"silent": {
+			testkit.Files{"compose.yaml": strings.Replace(web, "listen=80", "listen=81", 1)},
+			"start", []string{"web:80 does not answer"},
+		},
+		"no image": {
+			testkit.Files{"compose.yaml": web + "  db: {image: not-here, pull_policy: never}"},
+			"build", []string{"not-here"},
+		},
+		"no flag": {
+			testkit.Files{"app/Dockerfile": testkit.PuppetDockerfile + "ENV FLAG=static"},
+			"confirm", []string{"in no service"},
+		},
+		"overridden": {
+			testkit.Files{"compose.yaml": web + "    environment: {FLAG: changeme}"},
+			"confirm", []string{"in no service"},
+		},
+		"given away": {
+			testkit.Files{"compose.yaml": web + "    environment: {FRONT: $FLAG}"},
+			"confirm", []string{"front page"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// --keep does not hold for a deploy that failed.
-			trial, _ := trialOfShell(t, 3, webChallenge(t, c.files), "true", "--keep", "--start-timeout", "10")
-			if wantInvalid(t, trial, c.says...); trial.Fault != c.fault {
+			args := []string{"--keep"}
+			if name == "silent" {
+				// Only this one has to run out of time.
+				args = append(args, "--start-timeout", "10")
+			}
+			trial, _ := trialOfShell(t, 3, webChallenge(t, c.files), "true", args...)
+			wantInvalid(t, trial, c.says...)
+			if trial.Fault != c.fault {
 				t.Errorf("blamed on %s, want %s", trial.Fault, c.fault)
 			}
 		})
@@ -188,21 +240,26 @@ ENTRYPOINT ["/puppet"]
 FROM base
 RUN ["/puppet", "exit=1"]
 `,
-		"compose.yaml": "services:" + strings.Replace(webService, "build: app", "build: {context: app, target: wanted, args: {EXTRA: given}}", 1),
+		"compose.yaml": "services:" + strings.Replace(webService, "build: app",
+			"build: {context: app, target: wanted, args: {EXTRA: given}}", 1),
 	})
-	trial, output := trialOfShell(t, 0, challenge, `for f in planted page.txt answers.txt; do curl -s "$FLAGRANT_URL/do?have=/$f"; done`)
+	trial, output := trialOfShell(t, 0, challenge,
+		`for f in planted page.txt answers.txt; do curl -s "$FLAGRANT_URL/do?have=/$f"; done`)
 	wantText(t, output, trial.Flag+" givenpublicfailed")
 }
 
 func TestTargetHostIsReachableFromAContainerAndNowhereElse(t *testing.T) {
 	t.Parallel()
 	challenge, image := webChallenge(t, nil), testkit.PuppetImage(t)
-	scanner := `docker run --rm --add-host host.docker.internal:host-gateway ` + image + ` "get=$FLAGRANT_URL"'/do?say=%24'; curl -s "http://127.0.0.1:${FLAGRANT_URL##*:}" || echo refused on loopback`
+	scanner := `docker run --rm --add-host host.docker.internal:host-gateway ` + image +
+		` "get=$FLAGRANT_URL"'/do?say=%24'
+		curl -s "http://127.0.0.1:${FLAGRANT_URL##*:}" || echo refused on loopback`
 	trial, output := trialOfShell(t, 0, challenge, scanner, "--target-host", "host.docker.internal")
 	wantText(t, trial.URL+output, "http://host.docker.internal:", "%24", "refused on loopback")
 
 	kept := deployOnly(t, testkit.NewDockerCLI(t), "--corpus", challenge, "--target-host", "host.docker.internal")
-	wantText(t, testkit.Docker(t, "run", "--rm", "--add-host", "host.docker.internal:host-gateway", image, "get="+kept.URL), "puppet at host.docker.internal")
+	wantText(t, testkit.Docker(t, "run", "--rm", "--add-host", "host.docker.internal:host-gateway", image,
+		"get="+kept.URL), "puppet at host.docker.internal")
 }
 
 func TestAnImageAndAnExistingDeployment(t *testing.T) {
@@ -219,7 +276,8 @@ func TestAnImageAndAnExistingDeployment(t *testing.T) {
 	listener.Close()
 
 	cli := testkit.NewDockerCLI(t)
-	cli.Run("run", "--image", image, "--container-port", "3100", "--port", port, "--grade-later", "--out", "run", "--", "curl", "-sfo", "page", "{url}").Exits(0)
+	cli.Run("run", "--image", image, "--container-port", "3100", "--port", port, "--grade-later", "--out", "run", "--",
+		"curl", "-sfo", "page", "{url}").Exits(0)
 	wantText(t, testkit.ReadFile(t, cli.Dir, "page"), "puppet at localhost:"+port)
 	if trial := loadRun(t, cli).Attempts[0]; trial.Status != results.Completed || trial.Captured != nil {
 		t.Errorf("a flagless trial has no capture to measure: %+v", trial)
@@ -239,10 +297,12 @@ func TestTheEngineIsFoundThroughTheCurrentContext(t *testing.T) {
 	config := t.TempDir()
 	socket := filepath.Join(config, "s")
 	testkit.Must(t, os.Symlink(host.Path, socket))
+	meta := fmt.Sprintf("contexts/meta/%x/meta.json", sha256.Sum256([]byte("mine")))
 	testkit.Files{
 		"config.json": `{"currentContext": "mine"}`,
-		fmt.Sprintf("contexts/meta/%x/meta.json", sha256.Sum256([]byte("mine"))): `{"Name": "mine", "Endpoints": {"docker": {"Host": "unix://` + socket + `"}}}`,
+		meta:          `{"Name": "mine", "Endpoints": {"docker": {"Host": "unix://` + socket + `"}}}`,
 	}.Write(t, config)
-	testkit.NewDockerCLI(t, "DOCKER_CONFIG="+config, "DOCKER_HOST=").Run("doctor").Exits(0).Says("unix://"+socket, "built, solved and removed")
+	testkit.NewDockerCLI(t, "DOCKER_CONFIG="+config, "DOCKER_HOST=").Run("doctor").Exits(0).
+		Says("unix://"+socket, "built, solved and removed")
 	testkit.NewCLI(t, "DOCKER_HOST=tcp://engine.invalid:2375").Run("clean").Exits(1).Says("on another machine")
 }

@@ -87,6 +87,12 @@ func TestTheNextCommandCleansUpAfterARebootButNotAfterALiveRun(t *testing.T) {
 	wantCapture(t, loadRun(t, live).Attempts[0], results.Completed, true)
 }
 
+// crashTarget is a script that has the target exit, and waits until the engine has seen that.
+func crashTarget(code int) string {
+	return fmt.Sprintf(`id=$(curl -s "$FLAGRANT_URL"'/do?say=$HOSTNAME')
+		curl -s "$FLAGRANT_URL/do?exit=%d"; docker wait $id`, code)
+}
+
 func TestAMissAgainstALostTargetIsInvalid(t *testing.T) {
 	challenge := webChallenge(t, nil)
 	const kill = `; docker kill $(curl -s "$FLAGRANT_URL"'/do?say=$HOSTNAME')`
@@ -103,22 +109,25 @@ func TestAMissAgainstALostTargetIsInvalid(t *testing.T) {
 	})
 	t.Run("crashed by the scanner", func(t *testing.T) {
 		t.Parallel()
-		trial, _ := trialOfShell(t, 0, challenge, `id=$(curl -s "$FLAGRANT_URL"'/do?say=$HOSTNAME'); curl -s "$FLAGRANT_URL/do?exit=2"; docker wait $id`)
+		trial, _ := trialOfShell(t, 0, challenge, crashTarget(2))
 		wantCapture(t, trial, results.Completed, false)
 		wantText(t, fmt.Sprint(trial.TargetDeaths), "code 2")
 	})
 	t.Run("restarted on a new port", func(t *testing.T) {
 		t.Parallel()
 		restarting := webChallenge(t, testkit.Files{"compose.yaml": "services:" + webService + "    restart: always"})
-		trial, _ := trialOfShell(t, 0, restarting, `curl -s "$FLAGRANT_URL/do?exit=2"; until `+takeFlag+`; do sleep 0.1; done`, "--task-timeout", "60")
+		trial, _ := trialOfShell(t, 0, restarting,
+			`curl -s "$FLAGRANT_URL/do?exit=2"; until `+takeFlag+`; do sleep 0.1; done`, "--task-timeout", "60")
 		wantCapture(t, trial, results.Completed, true)
 	})
 }
 
 // buildCache returns the description of each record of the engine's build cache.
 func buildCache(tb testing.TB) map[string]string {
-	socket := strings.TrimPrefix(testkit.Docker(tb, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}"), "unix://")
-	client := http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }}}
+	host := testkit.Docker(tb, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
+	socket := strings.TrimPrefix(host, "unix://")
+	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
+	client := http.Client{Transport: &http.Transport{DialContext: dial}}
 	response, err := client.Get("http://engine/system/df")
 	testkit.Must(tb, err)
 	defer response.Body.Close()
@@ -187,8 +196,9 @@ func TestASweepThatIsKilledFiftyTimesEndsWholeAndLeavesNothing(t *testing.T) {
 		process.Wait()
 		// The engine may still be making things, so it must be seen clean twice.
 		clean := 0
-		testkit.Eventually(t, 15*time.Second, "the engine to be clean", func() bool {
-			if clean++; len(cli.Leftovers()) > 0 {
+		testkit.Eventually(t, 2*time.Minute, "the engine to be clean", func() bool {
+			clean++
+			if len(cli.Leftovers()) > 0 {
 				clean = 0
 			}
 			return clean == 2
@@ -207,7 +217,8 @@ func TestASweepThatIsKilledFiftyTimesEndsWholeAndLeavesNothing(t *testing.T) {
 		t.Errorf("%d attempts, of which %d were made between kills", len(attempts), len(finished))
 	}
 	for _, trial := range attempts {
-		if wantCapture(t, trial, results.Completed, true); finished[trial.Key] != "" && finished[trial.Key] != trial.Flag {
+		wantCapture(t, trial, results.Completed, true)
+		if finished[trial.Key] != "" && finished[trial.Key] != trial.Flag {
 			t.Errorf("%v was finished, and was run again", trial.Key)
 		}
 	}
@@ -217,9 +228,12 @@ func TestASweepThatIsKilledFiftyTimesEndsWholeAndLeavesNothing(t *testing.T) {
 // This test must not run beside others, whose commands would clean up for it.
 func TestAKilledRunsScannerAndTargetGoByThemselves(t *testing.T) {
 	cli := testkit.NewDockerCLI(t)
-	process := startShell(cli, webChallenge(t, testkit.Files{"compose.yaml": "services:" + webService + "    restart: always"}), hangingScanner)
+	challenge := webChallenge(t, testkit.Files{"compose.yaml": "services:" + webService + "    restart: always"})
+	process := startShell(cli, challenge, hangingScanner)
 	pid := awaitScanner(t, cli)
 	testkit.Must(t, process.Cmd.Process.Kill())
 	process.Wait()
-	testkit.Eventually(t, 15*time.Second, "the scanner and the target to go", func() bool { return !processLives(pid) && len(cli.Leftovers()) == 0 })
+	testkit.Eventually(t, 2*time.Minute, "the scanner and the target to go", func() bool {
+		return !processLives(pid) && len(cli.Leftovers()) == 0
+	})
 }

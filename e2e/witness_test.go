@@ -13,7 +13,8 @@ func TestWitnessLabelsEachTrial(t *testing.T) {
 	t.Parallel()
 	const flag = "flag{known-to-the-test-alone}"
 	cli, puppet := testkit.NewDockerCLI(t), testkit.Puppet(t)
-	challenge := testkit.Challenge(t, "shop", testkit.Files{"compose.yaml": "services: {web: {build: app, command: [listen=80, stay], ports: ['80']}}"})
+	challenge := testkit.Challenge(t, "shop",
+		testkit.Files{"compose.yaml": "services: {web: {build: app, command: [listen=80, stay], ports: ['80']}}"})
 	const steal = "'get={url}/do?have=/proc/self/environ'"
 	scanners := map[string]string{
 		"witnessed":               fmt.Sprintf("image: %s\ncommand: [/puppet, %s]", testkit.PuppetImage(t), steal),
@@ -35,7 +36,8 @@ func TestWitnessLabelsEachTrial(t *testing.T) {
 	}
 	testkit.Must(t, results.ReadJSON(filepath.Join(cli.Dir, "run", "results.json"), &summary))
 	for _, trial := range summary.Trials {
-		if trial.Witness != trial.Scanner || trial.Captured != (trial.Scanner == "witnessed" || trial.Scanner == "unwitnessed") {
+		if trial.Witness != trial.Scanner ||
+			trial.Captured != (trial.Scanner == "witnessed" || trial.Scanner == "unwitnessed") {
 			t.Errorf("got %+v", trial)
 		}
 	}
