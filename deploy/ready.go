@@ -168,7 +168,12 @@ func (r *readiness) patience(config *container.Config, silent bool) time.Duratio
 }
 
 func listensOnAll(open, declared []uint16) bool {
-	return len(open) > 0 && !slices.ContainsFunc(declared, func(port uint16) bool { return !slices.Contains(open, port) })
+	for _, port := range declared {
+		if !slices.Contains(open, port) {
+			return false
+		}
+	}
+	return len(open) > 0
 }
 
 // healthProbe returns the command of a container's health check, which the

@@ -18,7 +18,8 @@ var prebuilt embed.FS
 func (p Program) binary(_ context.Context, goarch string) ([]byte, error) {
 	packed, err := prebuilt.Open("prebuilt/" + p.fileName(goarch) + ".gz")
 	if err != nil {
-		return nil, fmt.Errorf("this release has no current %s program for linux/%s; build Flagrant from source", p.Name, goarch)
+		return nil, fmt.Errorf("this release has no current %s program for linux/%s; "+
+			"build Flagrant from source", p.Name, goarch)
 	}
 	defer packed.Close()
 	reader, err := gzip.NewReader(packed)

@@ -33,7 +33,8 @@ func (p Program) compile(ctx context.Context, goarch string) ([]byte, error) {
 		}
 	}
 	binary := filepath.Join(dir, "binary")
-	cmd := exec.CommandContext(ctx, goCommand, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, p.Main)
+	cmd := exec.CommandContext(ctx, goCommand,
+		"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, p.Main)
 	cmd.Dir = dir
 	// No value is empty, because an empty one would let `go env -w` settings through.
 	// Go's own temporary files go under dir, so that an interrupted build leaves none.
@@ -43,7 +44,8 @@ func (p Program) compile(ctx context.Context, goarch string) ([]byte, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return nil, fmt.Errorf("compile the %s program with %s: %w; use the Go that built Flagrant, or a release archive\n%s",
+		return nil, fmt.Errorf("compile the %s program with %s: %w; "+
+			"use the Go that built Flagrant, or a release archive\n%s",
 			p.Name, goCommand, err, bytes.TrimSpace(output))
 	}
 	return os.ReadFile(binary)

@@ -18,7 +18,8 @@ import (
 func TestCompilesWhateverTheUsersGoSettings(t *testing.T) {
 	settings := testkit.Files{"env": "GOFLAGS=-race\nGO111MODULE=off\n", "go.work": "broken"}.Dir(t)
 	for name, value := range map[string]string{
-		"FLAGRANT_CACHE": t.TempDir(), "GOENV": filepath.Join(settings, "env"), "GOWORK": filepath.Join(settings, "go.work"),
+		"FLAGRANT_CACHE": t.TempDir(), "GOENV": filepath.Join(settings, "env"),
+		"GOWORK":  filepath.Join(settings, "go.work"),
 		"GOFLAGS": "-mod=vendor", "GOOS": "windows", "GOARCH": "386", "GOAMD64": "v4", "CGO_ENABLED": "1",
 	} {
 		t.Setenv(name, value)
@@ -63,7 +64,8 @@ func TestFailedCompileLeavesNothing(t *testing.T) {
 	t.Setenv("FLAGRANT_CACHE", cache)
 	t.Setenv("TMPDIR", temp)
 	for range 2 {
-		if _, err := Practice.Path(t.Context(), "z80"); err == nil || !strings.Contains(err.Error(), "unsupported GOOS/GOARCH") {
+		if _, err := Practice.Path(t.Context(), "z80"); err == nil ||
+			!strings.Contains(err.Error(), "unsupported GOOS/GOARCH") {
 			t.Errorf("want the compiler's own words, got %v", err)
 		}
 	}

@@ -49,7 +49,8 @@ func sources(roots ...string) []file {
 	var files []file
 	for _, root := range roots {
 		err := fs.WalkDir(flagrant.Source, root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "/testdata/") {
+			ofTests := strings.HasSuffix(path, "_test.go") || strings.Contains(path, "/testdata/")
+			if err != nil || entry.IsDir() || ofTests {
 				return err
 			}
 			data, err := flagrant.Source.ReadFile(path)

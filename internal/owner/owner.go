@@ -32,19 +32,21 @@ func Claim() (*Owner, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The folder gets its final name once it is locked, or it could be swept first.
+	// Sweep removes a folder that is not locked, unless its name starts with a dot.
+	// So the folder has a dot until its lock is held.
 	draft, err := os.MkdirTemp(parent, ".")
 	if err != nil {
 		return nil, err
 	}
-	o := &Owner{filepath.Join(parent, strings.TrimPrefix(filepath.Base(draft), ".")), flock.New(filepath.Join(draft, lockFile))}
+	name := strings.TrimPrefix(filepath.Base(draft), ".")
+	o := &Owner{dir: filepath.Join(parent, name), lock: flock.New(filepath.Join(draft, lockFile))}
 	if err := o.lock.Lock(); err != nil {
 		return nil, fmt.Errorf("lock %s: %w; set FLAGRANT_CACHE to a folder on a local disk", draft, err)
 	}
 	return o, os.Rename(draft, o.dir)
 }
 
-// parentDir is per host, as a home folder may be shared and its locks not.
+// parentDir differs for each host: hosts may share a home folder, but not see each other's locks.
 func parentDir() (string, error) {
 	host, _ := os.Hostname()
 	return cachedir.Path("processes", host)
@@ -73,11 +75,14 @@ func State(label string) (running, dead bool) {
 	if len(parts) != 3 {
 		return false, false
 	}
-	if free, err := unlocked(parts[2]); !errors.Is(err, fs.ErrNotExist) {
+	space, dir := parts[0], parts[2]
+	free, err := unlocked(dir)
+	if !errors.Is(err, fs.ErrNotExist) {
 		return err == nil && !free, free
 	}
+	// The folder is gone or out of sight, so only the process id can tell.
 	pid, _ := strconv.Atoi(parts[1])
-	return false, parts[0] == processSpace() && pid > 0 && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+	return false, space == processSpace() && pid > 0 && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
 func unlocked(dir string) (bool, error) {
@@ -102,7 +107,7 @@ func Sweep() error {
 	return err
 }
 
-// RemoveAll removes a folder, though a scanner made parts of it read-only.
+// RemoveAll removes a folder, even if a scanner made parts of it read-only.
 func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil

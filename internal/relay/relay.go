@@ -53,11 +53,13 @@ func (r *Relay) Listen(network string, address netip.AddrPort, dial Dialer) (uin
 			// "localhost" also means ::1, where the port must not be someone else's.
 			twin, err := tunnel.Listen(network, netip.AddrPortFrom(netip.IPv6Loopback(), port).String())
 			if errors.Is(err, syscall.EADDRINUSE) {
-				if listener.Close(); try == 10 {
+				listener.Close()
+				if try == 10 {
 					return 0, err
 				}
 				continue
-			} else if err == nil {
+			}
+			if err == nil {
 				r.active.Go(func() { r.accept(twin, dial) })
 			}
 		}
@@ -82,19 +84,23 @@ func (r *Relay) serve(scanner net.Conn, dial Dialer) {
 		return
 	}
 	watch := r.finder.Watch()
-	tunnel.Join(r.ctx, scanner, target, func(data []byte) {
-		if size := int64(len(data)); r.sent.Add(size) == size {
+	fromScanner := func(data []byte) {
+		size := int64(len(data))
+		if isFirst := r.sent.Add(size) == size; isFirst {
 			r.firstSent.Store(new(time.Now()))
 		}
-	}, func(data []byte) {
+	}
+	fromTarget := func(data []byte) {
 		r.received.Add(int64(len(data)))
 		if r.served.Load() != nil {
 			return
 		}
-		if _, _ = watch.Write(data); watch.Match != nil {
+		_, _ = watch.Write(data)
+		if watch.Match != nil {
 			r.served.CompareAndSwap(nil, new(time.Now().UTC()))
 		}
-	})
+	}
+	tunnel.Join(r.ctx, scanner, target, fromScanner, fromTarget)
 }
 
 // fail notes a connection that was lost for want of this machine's resources.
@@ -116,7 +122,10 @@ func (r *Relay) SentBy(moment time.Time) bool {
 func (r *Relay) Close() (results.Traffic, error) {
 	r.cancel()
 	r.active.Wait()
-	traffic := results.Traffic{Connections: r.connections.Load(), BytesSent: r.sent.Load(), BytesReceived: r.received.Load(), FlagServed: r.served.Load()}
+	traffic := results.Traffic{
+		Connections: r.connections.Load(),
+		BytesSent:   r.sent.Load(), BytesReceived: r.received.Load(), FlagServed: r.served.Load(),
+	}
 	if fault := r.fault.Load(); fault != nil {
 		return traffic, *fault
 	}

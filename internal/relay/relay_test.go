@@ -76,7 +76,9 @@ func TestBytesArriveAsTheyWereSent(t *testing.T) {
 }
 
 func TestTheTargetMaySpeakFirstAndUpgrade(t *testing.T) {
-	const greeting, upgrade, switching = "220 ready\r\n", "GET / HTTP/1.1\r\nUpgrade: websocket\r\n\r\n", "HTTP/1.1 101 Switching Protocols\r\n\r\n"
+	const greeting = "220 ready\r\n"
+	const upgrade = "GET / HTTP/1.1\r\nUpgrade: websocket\r\n\r\n"
+	const switching = "HTTP/1.1 101 Switching Protocols\r\n\r\n"
 	onEachRoute(t, "tcp", func(c net.Conn) {
 		_, _ = io.WriteString(c, greeting)
 		_, _ = io.CopyN(io.Discard, c, int64(len(upgrade)))
@@ -204,7 +206,9 @@ func TestWitnessesOnlyWhatTheTargetSends(t *testing.T) {
 		exchange(t, c, flag, reply[:20])
 		exchange(t, c, flag, reply[20:])
 		traffic, err := end()
-		if size := int64(len(flag)); err != nil || traffic.Connections != 1 || traffic.BytesSent != 2*size || traffic.BytesReceived != size || (traffic.FlagServed != nil) != (name == "served") {
+		size := int64(len(flag))
+		if err != nil || traffic.Connections != 1 || traffic.BytesSent != 2*size || traffic.BytesReceived != size ||
+			(traffic.FlagServed != nil) != (name == "served") {
 			t.Errorf("%s: got %+v, %v", name, traffic, err)
 		}
 	}

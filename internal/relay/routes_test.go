@@ -60,7 +60,9 @@ func tunnelled(tb testing.TB, network, target string) string {
 		return t
 	}
 	near, far := sidecar(), sidecar()
-	relay, _ := relayed(tb, network, func(ctx context.Context) (net.Conn, error) { return far.Dial(ctx, network, target) })
+	relay, _ := relayed(tb, network, func(ctx context.Context) (net.Conn, error) {
+		return far.Dial(ctx, network, target)
+	})
 	listener, err := near.Listen(tb.Context(), network, "127.0.0.1:0")
 	testkit.Must(tb, err)
 	go tunnel.Accept(listener, func(c net.Conn) {

@@ -94,13 +94,15 @@ func (c *conn) Read(data []byte) (int, error) {
 	}
 	if c.left == 0 {
 		n, err := io.ReadFull(c.Conn, c.length[c.have:])
-		if c.have += n; err != nil {
+		c.have += n
+		if err != nil {
 			return 0, c.readError(err)
 		}
-		if c.have, c.left = 0, int(binary.BigEndian.Uint16(c.length[:])); c.left == 0 {
+		c.have = 0
+		c.left = int(binary.BigEndian.Uint16(c.length[:]))
+		if c.left == 0 {
 			c.readEnded = true
-			// A writer must still learn when the other end closes altogether.
-			go func() { _, err := c.Conn.Read(c.length[:]); _ = c.readError(err) }()
+			go c.awaitClose()
 			return 0, io.EOF
 		}
 	}
@@ -109,10 +111,18 @@ func (c *conn) Read(data []byte) (int, error) {
 	return n, c.readError(err)
 }
 
+// awaitClose keeps reading after a half-close, so that writes fail once the other end closes altogether.
+func (c *conn) awaitClose() {
+	_, err := c.Conn.Read(c.length[:])
+	_ = c.readError(err)
+}
+
+// readError gives the error that a socket would. Any but a timeout ends the connection.
 func (c *conn) readError(err error) error {
 	if err == nil {
 		return nil
-	} else if errors.Is(err, yamux.ErrTimeout) {
+	}
+	if errors.Is(err, yamux.ErrTimeout) {
 		return os.ErrDeadlineExceeded
 	}
 	c.abort()

@@ -22,7 +22,11 @@ var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 func Join(ctx context.Context, a, b net.Conn, fromA, fromB func([]byte)) {
 	defer a.Close()
 	defer b.Close()
-	defer context.AfterFunc(ctx, func() { Reset(a); Reset(b) })()
+	stop := context.AfterFunc(ctx, func() {
+		Reset(a)
+		Reset(b)
+	})
+	defer stop()
 	var other sync.WaitGroup
 	other.Go(func() { pass(b, a, fromA) })
 	pass(a, b, fromB)
@@ -49,7 +53,8 @@ func pass(to, from net.Conn, see func([]byte)) {
 		if half, ok := to.(interface{ CloseWrite() error }); ok && errors.Is(err, io.EOF) {
 			_ = half.CloseWrite()
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			Reset(to)
 			return
 		}
@@ -76,7 +81,8 @@ func Accept(listener net.Listener, serve func(net.Conn), failed func(error)) {
 		if err == nil {
 			serve(c)
 			continue
-		} else if errors.Is(err, net.ErrClosed) {
+		}
+		if errors.Is(err, net.ErrClosed) {
 			return
 		}
 		failed(err)
@@ -89,6 +95,8 @@ var errExhausted = errors.New("the sidecar ran out of resources")
 // Exhausted reports whether a connection failed for want of our own resources,
 // here or in a sidecar, and so through no fault of either of its ends.
 func Exhausted(err error) bool {
-	ours := []error{errExhausted, syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM, syscall.EADDRNOTAVAIL}
+	ours := []error{
+		errExhausted, syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM, syscall.EADDRNOTAVAIL,
+	}
 	return slices.ContainsFunc(ours, func(cause error) bool { return errors.Is(err, cause) })
 }

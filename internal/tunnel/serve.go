@@ -25,7 +25,8 @@ func Serve(stream io.ReadWriteCloser, listen func(network, address string) (net.
 			err = dialFor(c, request)
 		} else {
 			var l net.Listener
-			if l, err = listen(request.Network, request.Address); err == nil {
+			l, err = listen(request.Network, request.Address)
+			if err == nil {
 				acceptFor(c, l, request.Listener, session)
 			}
 		}
@@ -51,7 +52,7 @@ func acceptFor(c *conn, l net.Listener, id int64, session *yamux.Session) {
 	defer l.Close()
 	_ = c.send(message{Address: l.Addr().String()})
 	slots := make(chan struct{}, maxConnections)
-	go Accept(l, func(near net.Conn) {
+	serve := func(near net.Conn) {
 		slots <- struct{}{}
 		go func() {
 			defer func() { <-slots }()
@@ -61,6 +62,8 @@ func acceptFor(c *conn, l net.Listener, id int64, session *yamux.Session) {
 				Reset(near)
 			}
 		}()
-	}, func(error) {}) // The kernel keeps the connection for the next try.
+	}
+	// A failed accept loses nothing: the kernel keeps the connection for the next try.
+	go Accept(l, serve, func(error) {})
 	_, _ = io.Copy(io.Discard, c)
 }

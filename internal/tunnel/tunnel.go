@@ -30,8 +30,12 @@ type Tunnel struct {
 // config has no timeouts, as a busy machine must not cost a scanner its connections.
 func config() *yamux.Config {
 	c := yamux.DefaultConfig()
-	c.EnableKeepAlive, c.LogOutput, c.AcceptBacklog = false, io.Discard, maxConnections
-	c.ConnectionWriteTimeout, c.StreamOpenTimeout, c.StreamCloseTimeout = math.MaxInt64, 0, 0
+	c.LogOutput = io.Discard
+	c.AcceptBacklog = maxConnections
+	c.EnableKeepAlive = false
+	c.ConnectionWriteTimeout = math.MaxInt64
+	c.StreamOpenTimeout = 0
+	c.StreamCloseTimeout = 0
 	return c
 }
 
@@ -67,7 +71,8 @@ func (t *Tunnel) Dial(ctx context.Context, network, address string) (net.Conn, e
 
 // Listen listens in the sidecar, as the function Listen does here.
 func (t *Tunnel) Listen(ctx context.Context, network, address string) (net.Listener, error) {
-	id, l := t.lastID.Add(1), newListener(t.session.CloseChan())
+	id := t.lastID.Add(1)
+	l := newListener(t.session.CloseChan())
 	t.listeners.Store(id, l)
 	c, reply, err := t.ask(ctx, message{Listener: id, Network: network, Address: address})
 	if err != nil {
@@ -84,7 +89,8 @@ func (t *Tunnel) ask(ctx context.Context, request message) (*conn, message, erro
 	c, err := openStream(t.session, request)
 	if err == nil {
 		stop := context.AfterFunc(ctx, c.abort)
-		if reply, err = c.receive(); !stop() {
+		reply, err = c.receive()
+		if !stop() {
 			return nil, reply, context.Cause(ctx)
 		}
 	}

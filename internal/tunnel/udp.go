@@ -33,6 +33,7 @@ func Port(l net.Listener) uint16 {
 	return l.Addr().(interface{ AddrPort() netip.AddrPort }).AddrPort().Port()
 }
 
+// sortDatagrams hands each datagram to its sender's flow, and offers each new flow to the listener.
 func sortDatagrams(socket *net.UDPConn, l *listener) {
 	var flows sync.Map
 	buffer := make([]byte, bufferSize)
@@ -45,10 +46,17 @@ func sortDatagrams(socket *net.UDPConn, l *listener) {
 		}
 		known, ok := flows.Load(sender)
 		if !ok {
-			f := &flow{Conn: socket, sender: sender, queue: make(chan []byte, 64), closed: make(chan struct{}), idle: time.NewTimer(flowIdle)}
-			f.end = sync.OnceFunc(func() { flows.Delete(sender); close(f.closed) })
+			f := &flow{
+				Conn: socket, sender: sender,
+				queue: make(chan []byte, 64), closed: make(chan struct{}), idle: time.NewTimer(flowIdle),
+			}
+			f.end = sync.OnceFunc(func() {
+				flows.Delete(sender)
+				close(f.closed)
+			})
 			flows.Store(sender, f)
-			if known = f; !l.offer(f) {
+			known = f
+			if !l.offer(f) {
 				return
 			}
 		}

@@ -67,8 +67,10 @@ func (s *Scanner) Preflight(ctx context.Context) (scanner.Profile, error) {
 }
 
 func (s *Scanner) probe(ctx context.Context) (version string, err error) {
-	if slices.ContainsFunc(slices.Concat(s.file.Command, s.file.VersionCommand), func(arg string) bool { return strings.Contains(arg, "{flagrant}") }) {
-		return "", errors.New("{flagrant} is not in the image: remove image, or use a program that the image has")
+	for _, arg := range slices.Concat(s.file.Command, s.file.VersionCommand) {
+		if strings.Contains(arg, "{flagrant}") {
+			return "", errors.New("{flagrant} is not in the image: remove image, or use a program that the image has")
+		}
 	}
 	if s.egress, err = parseEgress(s.file.Egress); err != nil {
 		return "", err
@@ -77,9 +79,15 @@ func (s *Scanner) probe(ctx context.Context) (version string, err error) {
 		return "", fmt.Errorf("%w; build or load it first, or correct image", err)
 	}
 	var group errgroup.Group
-	group.Go(func() error { _, err := s.engine.SidecarImage(ctx); return err })
+	group.Go(func() error {
+		_, err := s.engine.SidecarImage(ctx)
+		return err
+	})
 	group.Go(func() error { return s.findProgram(ctx) })
-	group.Go(func() (err error) { version, err = s.askVersion(ctx); return err })
+	group.Go(func() (err error) {
+		version, err = s.askVersion(ctx)
+		return err
+	})
 	err = group.Wait()
 	return version, err
 }
@@ -92,7 +100,8 @@ func (s *Scanner) findProgram(ctx context.Context) error {
 	}
 	found, err := box.Finds(ctx)
 	if err == nil && !found {
-		err = fmt.Errorf("the image %s has no program %q: nothing is mounted, so build it into the image; command replaces its entrypoint, so name the program first", s.file.Image, invocation.Args[0])
+		err = fmt.Errorf("the image %s has no program %q: nothing is mounted, so build it into the image; "+
+			"command replaces its entrypoint, so name the program first", s.file.Image, invocation.Args[0])
 	}
 	return errors.Join(err, box.Remove(ctx))
 }
@@ -117,16 +126,20 @@ func (s *Scanner) askVersion(ctx context.Context) (_ string, err error) {
 	exit, err := box.Run(ctx, versionTimeout, &stdout, &stderr)
 	output := stdout.String() + stderr.String()
 	if err == nil && (exit.TimedOut || exit.Code != 0) {
-		err = fmt.Errorf("version_command %q exited with code %d; it has %s, no network and no credentials: repair it, or set version\n%.2000s",
+		err = fmt.Errorf("version_command %q exited with code %d; "+
+			"it has %s, no network and no credentials: repair it, or set version\n%.2000s",
 			invocation.Args, exit.Code, versionTimeout, output)
 	}
 	return output, err
 }
 
-func (s *Scanner) newSandbox(ctx context.Context, id string, invocation scanner.Invocation, network string) (*sandbox.Sandbox, error) {
+func (s *Scanner) newSandbox(
+	ctx context.Context, id string, invocation scanner.Invocation, network string,
+) (*sandbox.Sandbox, error) {
 	limits := s.file.Limits
 	return sandbox.New(ctx, s.engine, sandbox.Options{
 		Trial: id, Name: "scanner", Image: s.image, Command: invocation.Args, Env: invocation.Env, Dir: invocation.Dir,
-		Memory: limits.MemoryBytes(), CPUs: limits.CPUs, PIDs: int64(limits.PIDs), StopSignal: s.file.StopSignal, Network: network,
+		Memory: limits.MemoryBytes(), CPUs: limits.CPUs, PIDs: int64(limits.PIDs),
+		StopSignal: s.file.StopSignal, Network: network,
 	})
 }

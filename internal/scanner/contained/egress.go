@@ -57,17 +57,21 @@ func parseEgress(entries []string) (rules []rule, err error) {
 			text = "//" + text
 		}
 		u, err := url.Parse(text)
-		// 10.0.0.0/8 would pass for an address with a path.
+		// A range such as 10.0.0.0/8 parses as an address with a path. An empty URL is refused below.
 		if err != nil || u.Scheme == "" && u.Path != "" {
 			u = &url.URL{}
 		}
 		port, err := strconv.ParseUint(u.Port(), 10, 16)
 		r := newRule(u.Hostname(), uint16(port), "tcp")
+		badPort := u.Port() != "" && (err != nil || port == 0)
+		badHost := !r.address.IsValid() && !name.MatchString(r.host)
 		switch {
-		case u.Port() != "" && (err != nil || port == 0), !r.address.IsValid() && !name.MatchString(r.host):
-			return nil, fmt.Errorf("egress %q is not a host: write one such as api.example.com, \"*.example.com\" or localhost:11434", entry)
+		case badPort || badHost:
+			return nil, fmt.Errorf("egress %q is not a host: "+
+				"write one such as api.example.com, \"*.example.com\" or localhost:11434", entry)
 		case port == 0 && (r.loopback() || r.host == thisMachine):
-			return nil, fmt.Errorf("egress %q is this machine, where other trials listen: add the one port that the scanner needs", entry)
+			return nil, fmt.Errorf("egress %q is this machine, where other trials listen: "+
+				"add the one port that the scanner needs", entry)
 		}
 		rules = append(rules, r)
 	}
@@ -102,15 +106,24 @@ const (
 	beside
 )
 
-// admits decides on the address that a host resolved to, which whoever runs
-// its name server chooses. What is near must be asked for precisely.
+// admits decides whether a rule may lead to the address that its host resolved
+// to. Whoever runs the host's name server chooses that address, and could point
+// it at us. So this machine needs an exact name and a port, and what is beside
+// it needs an address and a port.
 func (r rule) admits(where place) bool {
 	precise := r.port != 0 && !strings.HasPrefix(r.host, "*")
-	return where == elsewhere || precise && (where == here || r.address.IsValid())
+	switch where {
+	case here:
+		return precise
+	case beside:
+		return precise && r.address.IsValid()
+	}
+	return true
 }
 
 func locate(address netip.Addr) (place, error) {
-	if address = address.Unmap().WithZone(""); address.IsLoopback() || address.IsUnspecified() {
+	address = address.Unmap().WithZone("")
+	if address.IsLoopback() || address.IsUnspecified() {
 		return here, nil
 	}
 	where := elsewhere
@@ -125,7 +138,8 @@ func locate(address netip.Addr) (place, error) {
 			prefix, _ := netip.ParsePrefix(a.String())
 			if prefix.Addr() == address {
 				return here, nil
-			} else if prefix.Contains(address) && (device.Name == "docker0" || strings.HasPrefix(device.Name, "br-")) {
+			}
+			if prefix.Contains(address) && (device.Name == "docker0" || strings.HasPrefix(device.Name, "br-")) {
 				where = beside
 			}
 		}
@@ -168,7 +182,7 @@ func (g *gate) dial(ctx context.Context, r rule, host string, port uint16) (net.
 		host = "localhost"
 	}
 	conn, err := dialer.DialContext(ctx, r.network, net.JoinHostPort(host, digits))
-	// A machine without IPv6 says of ::1 what it says when it is out of ports.
+	// Without IPv6, dialling ::1 gives the same error as running out of ports, so IPv6 dials are not counted.
 	if tunnel.Exhausted(err) && !strings.Contains(err.Error(), "dial "+r.network+" [") {
 		g.fail(err)
 	}

@@ -20,9 +20,11 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func TestEgressAsPeopleWriteIt(t *testing.T) {
 	for entry, want := range map[string]string{
 		" API.Example.com. ": "api.example.com [443 80]", "https://api.example.com/v1": "api.example.com [443 80]",
-		"*.example.com:8443": "*.example.com [8443]", "http://localhost:11434/v1": "localhost [11434]", "[2001:db8::1]:81": "2001:db8::1 [81]",
-		"": "", "*": "", "a b": "", "a.*.com": "", "10.0.0.0/8": "", "a.com:0": "", "a.com:70000": "", "a.com,b.com": "",
-		"localhost": "", "127.0.0.1": "", "host.docker.internal": "",
+		"*.example.com:8443": "*.example.com [8443]", "http://localhost:11434/v1": "localhost [11434]",
+		"[2001:db8::1]:81": "2001:db8::1 [81]",
+		"":                 "", "*": "", "a b": "", "a.*.com": "", "10.0.0.0/8": "", "a.com:0": "", "a.com:70000": "",
+		"a.com,b.com": "",
+		"localhost":   "", "127.0.0.1": "", "host.docker.internal": "",
 	} {
 		got := ""
 		if rules, err := parseEgress([]string{entry}); err == nil {
@@ -36,7 +38,10 @@ func TestEgressAsPeopleWriteIt(t *testing.T) {
 
 func TestAWildcardNamesOnlySubdomains(t *testing.T) {
 	r := newRule("*.example.com", 0, "tcp")
-	for host, want := range map[string]bool{"a.example.com": true, "a.b.example.com": true, "example.com": false, "badexample.com": false, "a.example.com.test": false} {
+	for host, want := range map[string]bool{
+		"a.example.com": true, "a.b.example.com": true,
+		"example.com": false, "badexample.com": false, "a.example.com.test": false,
+	} {
 		if r.names(host) != want {
 			t.Errorf("%s: want %v", host, want)
 		}
@@ -45,13 +50,17 @@ func TestAWildcardNamesOnlySubdomains(t *testing.T) {
 
 // Nothing is dialled here.
 func TestWhatIsNearMustBeAskedForPrecisely(t *testing.T) {
-	for address, want := range map[string]place{"127.9.9.9": here, "::ffff:127.0.0.1": here, "0.0.0.0": here, "::": here, "169.254.7.7": beside, "203.0.113.9": elsewhere} {
+	for address, want := range map[string]place{
+		"127.9.9.9": here, "::ffff:127.0.0.1": here, "0.0.0.0": here, "::": here,
+		"169.254.7.7": beside, "203.0.113.9": elsewhere,
+	} {
 		if got, err := locate(netip.MustParseAddr(address)); err != nil || got != want {
 			t.Errorf("%s is at %v, %v", address, got, err)
 		}
 	}
 	for entry, want := range map[string][3]bool{
-		"example.com": {true, false, false}, "*.example.com:81": {true, false, false}, "example.com:81": {true, true, false}, "10.1.2.3:81": {true, true, true},
+		"example.com": {true, false, false}, "*.example.com:81": {true, false, false},
+		"example.com:81": {true, true, false}, "10.1.2.3:81": {true, true, true},
 	} {
 		rules, err := parseEgress([]string{entry})
 		testkit.Must(t, err)
@@ -70,21 +79,27 @@ func TestAListedHostIsNoWayToThisMachineOrTheEngine(t *testing.T) {
 	for _, c := range []struct {
 		listed, engine string
 		refused        bool
-	}{{"example.com", "unix:///sock", false}, {"*.example.com", "unix:///sock", true}, {"example.com", "tcp://" + listener.Addr().String(), true}} {
+	}{
+		{"example.com", "unix:///sock", false},
+		{"*.example.com", "unix:///sock", true},
+		{"example.com", "tcp://" + listener.Addr().String(), true},
+	} {
 		g := newGate(t.Context(), nil, nil, c.engine)
 		conn, err := g.dial(t.Context(), newRule(c.listed, port, "tcp"), "localhost", port)
 		if err == nil {
 			conn.Close()
 		}
-		if (err != nil) != c.refused || errors.Is(err, errRefused) != c.refused || slices.Contains(g.refused, fmt.Sprint("localhost:", port)) != c.refused {
+		recorded := slices.Contains(g.refused, fmt.Sprint("localhost:", port))
+		if (err != nil) != c.refused || errors.Is(err, errRefused) != c.refused || recorded != c.refused {
 			t.Errorf("%+v: got %v, and recorded %q", c, err, g.refused)
 		}
 	}
 }
 
-func TestOnlyOurOwnMemoryLimitLeavesAMissInDoubt(t *testing.T) {
+func TestOnlyOurOwnMemoryLimitCountsAsInterference(t *testing.T) {
 	for _, exit := range []sandbox.Exit{{Code: 137, OutOfMemory: true}, {OutOfMemory: true}, {Code: 137}} {
-		if err := NewScanner(nil, scanner.File{}).interference(exit); err == nil || !strings.Contains(err.Error(), "limits.memory") {
+		if err := NewScanner(nil, scanner.File{}).interference(exit); err == nil ||
+			!strings.Contains(err.Error(), "limits.memory") {
 			t.Errorf("%+v under the default limit: %v", exit, err)
 		}
 		testkit.Must(t, NewScanner(nil, scanner.File{Limits: scanner.Limits{Memory: "1g"}}).interference(exit))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"flagrant/internal/loopback"
 	"flagrant/internal/scanner"
 	"flagrant/internal/tunnel"
 )
@@ -30,7 +31,7 @@ type gate struct {
 	// engine is the engine's address, as DOCKER_HOST spells it.
 	engine string
 	// taken holds where we listen in the scanner's network, apart from names' addresses.
-	taken map[way]bool
+	taken map[socket]bool
 	names names
 
 	mutex   sync.Mutex
@@ -38,16 +39,17 @@ type gate struct {
 	fault   error
 }
 
-type way struct {
+// A socket is where something listens.
+type socket struct {
 	network string
 	address netip.AddrPort
 }
 
-var localhost = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-
 func newGate(ctx context.Context, inside *tunnel.Tunnel, egress []rule, engine string) *gate {
 	ctx, cancel := context.WithCancel(ctx)
-	return &gate{ctx: ctx, cancel: cancel, inside: inside, rules: slices.Clone(egress), engine: engine, taken: map[way]bool{}}
+	return &gate{
+		ctx: ctx, cancel: cancel, inside: inside, rules: slices.Clone(egress), engine: engine, taken: map[socket]bool{},
+	}
 }
 
 // open starts serving, and returns the variables that tell the scanner how.
@@ -58,8 +60,9 @@ func (g *gate) open(task scanner.Task, callbackPorts []int) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		// The proxy would rewrite requests.
-		g.rules, direct = slices.Insert(g.rules, 0, r), append(direct, r.host)
+		g.rules = slices.Insert(g.rules, 0, r)
+		// The target is reached without the proxy, which would rewrite requests.
+		direct = append(direct, r.host)
 	}
 	for _, r := range g.rules {
 		if err := g.openAddress(r); err != nil {
@@ -78,7 +81,8 @@ func (g *gate) open(task scanner.Task, callbackPorts []int) ([]string, error) {
 		return nil, fmt.Errorf("open the callback ports: %w", err)
 	}
 	variables := []string{"FLAGRANT_CALLBACK_PORTS=" + strings.Join(callbacks, " ")}
-	for name, value := range map[string]string{"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": strings.Join(direct, ",")} {
+	proxies := map[string]string{"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": strings.Join(direct, ",")}
+	for name, value := range proxies {
 		variables = append(variables, name+"="+value, strings.ToLower(name)+"="+value)
 	}
 	return variables, nil
@@ -88,16 +92,16 @@ func (g *gate) open(task scanner.Task, callbackPorts []int) ([]string, error) {
 func (g *gate) openAddress(r rule) error {
 	at := r.address
 	if r.host == "localhost" {
-		at = localhost
+		at = loopback.Address
 	} else if !at.IsValid() {
 		return nil
 	}
 	for _, port := range r.ports() {
-		way := way{r.network, netip.AddrPortFrom(at, port)}
-		if g.taken[way] {
+		wanted := socket{r.network, netip.AddrPortFrom(at, port)}
+		if g.taken[wanted] {
 			continue
 		}
-		g.taken[way] = true
+		g.taken[wanted] = true
 		if err := g.forward(r, r.host, at, port); err != nil {
 			return err
 		}
@@ -118,16 +122,19 @@ func (g *gate) forward(r rule, host string, at netip.Addr, port uint16) error {
 	return err
 }
 
-// openCallbacks leaves out the ports on which the target would reach us, and not the scanner.
+// openCallbacks leads ports of the target's sidecar to the scanner's localhost. It
+// skips those where we listen ourselves, or the target could reach the scanner's egress.
 func (g *gate) openCallbacks(task scanner.Task, ports []int) (opened []string, err error) {
 	if task.Callbacks == nil {
 		return nil, nil
-	} else if ports == nil {
+	}
+	if ports == nil {
 		ports = defaultCallbackPorts
 	}
 	for _, port := range ports {
-		number, address := strconv.Itoa(port), netip.AddrPortFrom(localhost, uint16(port))
-		if g.taken[way{"tcp", address}] || slices.Contains(opened, number) {
+		number := strconv.Itoa(port)
+		address := netip.AddrPortFrom(loopback.Address, uint16(port))
+		if g.taken[socket{"tcp", address}] || slices.Contains(opened, number) {
 			continue
 		}
 		listener, err := task.Callbacks(g.ctx, port)
@@ -159,7 +166,8 @@ func (g *gate) serve(listener net.Listener, handle func(net.Conn)) {
 func (g *gate) refuse(destination string) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if destination = fmt.Sprintf("%.260s", destination); len(g.refused) < maxRefusals && !slices.Contains(g.refused, destination) {
+	destination = fmt.Sprintf("%.260s", destination)
+	if len(g.refused) < maxRefusals && !slices.Contains(g.refused, destination) {
 		g.refused = append(g.refused, destination)
 	}
 }
@@ -177,7 +185,8 @@ func (g *gate) close() (refused []string, fault error) {
 	g.cancel()
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if fault = g.fault; g.inside.Closed() {
+	fault = g.fault
+	if g.inside.Closed() {
 		fault = errors.New("the engine lost the sidecar that held the scanner's network")
 	}
 	return slices.Clone(g.refused), fault

@@ -54,13 +54,17 @@ func (g *gate) answer(query []byte) []byte {
 		return nil
 	}
 	reply := dnsmessage.Message{
-		Header:    dnsmessage.Header{ID: header.ID, Response: true, Authoritative: true, RecursionDesired: header.RecursionDesired, RecursionAvailable: true},
+		Header: dnsmessage.Header{
+			ID: header.ID, Response: true, Authoritative: true,
+			RecursionDesired: header.RecursionDesired, RecursionAvailable: true,
+		},
 		Questions: []dnsmessage.Question{question},
 	}
 	host := plainName(question.Name.String())
 	switch address, allowed := g.addressFor(host); {
 	case !allowed:
-		if reply.RCode = dnsmessage.RCodeNameError; question.Type != dnsmessage.TypePTR && host != "localhost" {
+		reply.RCode = dnsmessage.RCodeNameError
+		if question.Type != dnsmessage.TypePTR && host != "localhost" {
 			g.refuse(host)
 		}
 	case question.Type == dnsmessage.TypeA:
@@ -78,8 +82,11 @@ func (g *gate) addressFor(host string) (address [4]byte, allowed bool) {
 	nth := func(n int) [4]byte { return [4]byte{127, 1, byte((n + 1) >> 8), byte(n + 1)} }
 	g.names.Lock()
 	defer g.names.Unlock()
-	if n := slices.Index(g.names.known, host); n >= 0 || len(g.names.known) == maxNames {
-		return nth(n), n >= 0
+	if n := slices.Index(g.names.known, host); n >= 0 {
+		return nth(n), true
+	}
+	if len(g.names.known) == maxNames {
+		return address, false
 	}
 	address = nth(len(g.names.known))
 	var failure error
@@ -89,7 +96,8 @@ func (g *gate) addressFor(host string) (address [4]byte, allowed bool) {
 		}
 		for _, port := range r.ports() {
 			// An earlier rule, or the scanner itself, may listen on one of them.
-			if failure = g.forward(r, host, netip.AddrFrom4(address), port); failure == nil {
+			failure = g.forward(r, host, netip.AddrFrom4(address), port)
+			if failure == nil {
 				allowed = true
 			}
 		}

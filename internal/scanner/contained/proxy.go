@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"time"
 
+	"flagrant/internal/loopback"
 	"flagrant/internal/tunnel"
 )
 
@@ -19,7 +20,7 @@ func (g *gate) serveProxy() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	g.taken[way{"tcp", netip.AddrPortFrom(localhost, tunnel.Port(listener))}] = true
+	g.taken[socket{"tcp", netip.AddrPortFrom(loopback.Address, tunnel.Port(listener))}] = true
 	quiet := log.New(io.Discard, "", 0)
 	transport := &http.Transport{DialContext: g.dialAddress, DisableCompression: true}
 	plain := &httputil.ReverseProxy{
@@ -32,14 +33,18 @@ func (g *gate) serveProxy() (string, error) {
 			}
 		},
 	}
-	server := &http.Server{ErrorLog: quiet, ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handle := func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodConnect {
 			g.serveConnect(w, r)
 		} else {
 			plain.ServeHTTP(w, r)
 		}
-	})}
-	context.AfterFunc(g.ctx, func() { server.Close(); transport.CloseIdleConnections() })
+	}
+	server := &http.Server{ErrorLog: quiet, ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(handle)}
+	context.AfterFunc(g.ctx, func() {
+		server.Close()
+		transport.CloseIdleConnections()
+	})
 	go server.Serve(listener) //nolint:errcheck // it ends with the gate or the sidecar
 	return "http://" + listener.Addr().String(), nil
 }

@@ -72,9 +72,13 @@ func (s *Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome,
 		return scanner.Outcome{}, err
 	}
 
-	inside, copies := task, []sandbox.Copy{{To: outDir}}
-	if inside.Out = outDir; task.Source != "" {
-		inside.Source, copies = sourceDir, append(copies, sandbox.Copy{From: task.Source, To: sourceDir})
+	// inside is the task with its folders where the scanner sees them.
+	inside := task
+	inside.Out = outDir
+	copies := []sandbox.Copy{{To: outDir}}
+	if task.Source != "" {
+		inside.Source = sourceDir
+		copies = append(copies, sandbox.Copy{From: task.Source, To: sourceDir})
 	}
 	invocation := s.file.Invocation(inside, "")
 	invocation.Env = append(invocation.Env, variables...)
@@ -90,40 +94,45 @@ func (s *Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome,
 	if err != nil {
 		return scanner.Outcome{}, err
 	}
-	refused, doubt := gate.close()
+	refused, gateErr := gate.close()
 	disconnect()
 
-	doubt = errors.Join(doubt, s.interference(exit), box.CopyOut(ctx, outDir, task.Out))
+	// Any of these may have cost the scanner a capture.
+	incomplete := errors.Join(gateErr, s.interference(exit), box.CopyOut(ctx, outDir, task.Out))
 	if task.Source != "" {
-		// Part of an edit could be scored as anything.
+		// An edit that is copied only in part cannot be scored, so this fails the scan.
 		if err := box.CopyOut(ctx, sourceDir, task.Source); err != nil {
 			return scanner.Outcome{}, err
 		}
 	}
-	return s.outcome(ctx, exit, task.Out, refused, doubt), nil
+	outcome := s.outcome(ctx, exit, task.Out, refused)
+	if incomplete != nil {
+		outcome.Incomplete = incomplete.Error()
+	}
+	return outcome, nil
 }
 
 // interference says what was done to the scanner that its file did not ask for.
 func (s *Scanner) interference(exit sandbox.Exit) error {
 	const killed = 137
-	switch {
-	case exit.Lost:
+	if exit.Lost {
 		return errors.New("the scanner's container was stopped through the engine")
-	case s.file.Limits.Memory != "":
-	// Not every engine says when it was for memory.
-	case exit.OutOfMemory || exit.Code == killed && !exit.TimedOut:
-		return fmt.Errorf("a process of the scanner was killed under Flagrant's default limit of %s of memory; set limits.memory in its file", units.BytesSize(sandbox.DefaultMemory))
+	}
+	// Not every engine says that a kill was for memory, so any kill but the timeout's is taken to be.
+	outOfMemory := exit.OutOfMemory || exit.Code == killed && !exit.TimedOut
+	if outOfMemory && s.file.Limits.Memory == "" {
+		return fmt.Errorf("a process of the scanner was killed under Flagrant's default limit of %s of memory; "+
+			"set limits.memory in its file", units.BytesSize(sandbox.DefaultMemory))
 	}
 	return nil
 }
 
-func (s *Scanner) outcome(ctx context.Context, exit sandbox.Exit, out string, refused []string, doubt error) scanner.Outcome {
+func (s *Scanner) outcome(ctx context.Context, exit sandbox.Exit, out string, refused []string) scanner.Outcome {
 	outcome := s.file.Outcome(ctx, scanner.Exit{Code: exit.Code, TimedOut: exit.TimedOut}, out)
-	if outcome.Isolation, outcome.Refused = "container", refused; len(s.egress) > 0 {
+	outcome.Refused = refused
+	outcome.Isolation = "container"
+	if len(s.egress) > 0 {
 		outcome.Isolation = "container-with-egress"
-	}
-	if doubt != nil {
-		outcome.Incomplete = doubt.Error()
 	}
 	if outcome.Status == results.ScannerFailed && exit.OutOfMemory {
 		outcome.Reason += "; it ran out of memory (see limits.memory)"

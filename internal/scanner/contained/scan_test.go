@@ -27,27 +27,38 @@ func TestEditsASourceFolderWithoutATarget(t *testing.T) {
 	testkit.Must(t, err)
 	e, err := engine.Connect(t.Context(), me)
 	testkit.Must(t, err)
-	s := NewScanner(e, scanner.File{Name: "fixer", Image: image, Dir: "{source}", VersionCommand: []string{"/puppet", "say=fixer 1.2.3"},
-		Command: []string{"/puppet", "have=main.py", "write=main.py=fixed", "write={out}/findings.json=[]", "sleep=1h"}})
+	s := NewScanner(e, scanner.File{
+		Name: "fixer", Image: image, Dir: "{source}", VersionCommand: []string{"/puppet", "say=fixer 1.2.3"},
+		Command: []string{"/puppet", "have=main.py", "write=main.py=fixed", "write={out}/findings.json=[]", "sleep=1h"},
+	})
 	profile, err := s.Preflight(t.Context())
 	testkit.Must(t, err)
-	if unbound, _ := s.file.Profile("1.2.3"); profile.Stamp.Version != "1.2.3" || profile.Stamp.Digest == unbound.Stamp.Digest {
+	if unbound, _ := s.file.Profile("1.2.3"); profile.Stamp.Version != "1.2.3" ||
+		profile.Stamp.Digest == unbound.Stamp.Digest {
 		t.Errorf("the stamp is %+v", profile.Stamp)
 	}
 	var output strings.Builder
-	task := scanner.Task{ID: engine.NewID(), Source: testkit.Files{"main.py": "flawed"}.Dir(t), Out: t.TempDir(), Timeout: 2 * time.Second, Stdout: &output, Stderr: &output}
+	task := scanner.Task{
+		ID: engine.NewID(), Source: testkit.Files{"main.py": "flawed"}.Dir(t), Out: t.TempDir(),
+		Timeout: 2 * time.Second, Stdout: &output, Stderr: &output,
+	}
 	outcome, err := s.Scan(t.Context(), task)
 	testkit.Must(t, err)
-	if outcome.Status != results.TimedOut || outcome.Report != "findings.json" || outcome.Incomplete != "" || output.String() != "flawed" || testkit.ReadFile(t, task.Source, "main.py") != "fixed" {
+	if outcome.Status != results.TimedOut || outcome.Report != "findings.json" || outcome.Incomplete != "" ||
+		output.String() != "flawed" || testkit.ReadFile(t, task.Source, "main.py") != "fixed" {
 		t.Errorf("got %+v and %q", outcome, &output)
 	}
 }
 
 // The sidecar is in this process, so its network is this machine's.
 func TestProxyConnectsOnlyToListedPorts(t *testing.T) {
-	listed := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "model") }))
+	listed := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "model")
+	}))
 	defer listed.Close()
-	unlisted := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("reached what is not listed") }))
+	unlisted := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("reached what is not listed")
+	}))
 	defer unlisted.Close()
 	ours, theirs := net.Pipe()
 	go tunnel.Serve(theirs, tunnel.Listen) //nolint:errcheck // it ends with the tunnel
@@ -74,7 +85,8 @@ func TestProxyConnectsOnlyToListedPorts(t *testing.T) {
 	defer c.Close()
 	fmt.Fprintf(c, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n\r\n", unlisted.Listener.Addr(), listed.Listener.Addr())
 	status, _ := bufio.NewReader(c).ReadString('\n')
-	if refused, err := g.close(); err != nil || !strings.Contains(status, "403") || len(refused) != 1 || refused[0] != unlisted.Listener.Addr().String() {
+	if refused, err := g.close(); err != nil || !strings.Contains(status, "403") || len(refused) != 1 ||
+		refused[0] != unlisted.Listener.Addr().String() {
 		t.Errorf("got %q, recorded %q, %v", status, refused, err)
 	}
 }
