@@ -10,7 +10,7 @@ import (
 	"flagrant/internal/owner"
 )
 
-// These names belong to packages compose, engine and sandbox.
+// Options and the other names belong to packages compose, engine and sandbox.
 type (
 	Options        = compose.Options
 	Plan           = compose.Plan
