@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/findings"
-	"flagrant/internal/report"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
@@ -17,7 +17,7 @@ const (
 	compareStrong = "new: 11111 11110 11100 11100 11000 10000 10000 00000"
 )
 
-func compareOf(cli *testkit.CLI, args ...string) (c report.Comparison) {
+func compareOf(cli *testkit.CLI, args ...string) (c analysis.Comparison) {
 	cli.Run(append([]string{"compare", "--json"}, args...)...).Exits(0).JSON(&c)
 	return c
 }
@@ -31,10 +31,10 @@ func TestCompareGivesOneVerdictForOneRunOrTwo(t *testing.T) {
 	both.write(t, cli, "both")
 	newStoredRun(compareWeak).write(t, cli, "a")
 	newStoredRun(compareStrong).write(t, cli, "b")
-	for _, c := range []report.Comparison{compareOf(cli, "both"), compareOf(cli, "a", "b"), reportOf(cli, "both").Comparisons[0]} {
+	for _, c := range []analysis.Comparison{compareOf(cli, "both"), compareOf(cli, "a", "b"), reportOf(cli, "both").Comparisons[0]} {
 		reportEqual(t, "better 0.475 0.03181 0.72819 0.015625 7", c.Verdict, c.Gap, c.Low, c.High, c.P, len(c.Flipped))
 	}
-	for _, c := range []report.Comparison{compareOf(cli, "b", "a"), compareOf(cli, "both", "--second", "old")} {
+	for _, c := range []analysis.Comparison{compareOf(cli, "b", "a"), compareOf(cli, "both", "--second", "old")} {
 		reportEqual(t, "worse -0.475", c.Verdict, c.Gap)
 	}
 	cli.Run("compare", "both").Says("new is better than old", "+47.5 points", "cost +$0.50", "at least 6 of them to differ", "c01")
@@ -85,12 +85,11 @@ func TestCompareRefusesDifferentTasks(t *testing.T) {
 	}
 }
 
-func TestCompareSharesTheLevelAmongSeveralScanners(t *testing.T) {
+func TestCompareSaysWhyItHasNoVerdict(t *testing.T) {
 	cli := testkit.NewCLI(t)
-	newStoredRun("a: 0 0 0 0 0 0", "b: 1 1 1 1 1 1", "c: 0 0 0 0 0 0").write(t, cli, "run")
+	newStoredRun("a: 0", "b: 1", "c: .").write(t, cli, "run")
 	cli.Run("compare", "run").Exits(2).Says("--second")
-	c := compareOf(cli, "run", "--second", "b")
-	reportEqual(t, "0.025 0.03125 not resolved 0.016667", c.Level, c.P, c.Verdict, compareOf(cli, "run", "--first", "b", "--second", "c").Level)
+	cli.Run("compare", "run", "--first", "b", "--second", "c").Exits(1).Says("no challenge has a measured trial of both")
 }
 
 func TestCompareUsesTheLevelOfTheLastLook(t *testing.T) {
@@ -101,27 +100,9 @@ func TestCompareUsesTheLevelOfTheLastLook(t *testing.T) {
 	dir := run.write(t, cli, "run")
 	storedJSON(t, filepath.Join(dir, results.StopFile), results.Stop{Reason: "b is better than a", Round: 1})
 	s := reportOf(cli, "run")
-	for _, c := range []report.Comparison{compareOf(cli, "run"), s.Comparisons[0]} {
+	for _, c := range []analysis.Comparison{compareOf(cli, "run"), s.Comparisons[0]} {
 		reportEqual(t, "false better 0.005 0.022338 0.279549 0", s.Partial, c.Verdict, c.Level, c.Low, c.High, len(c.Dropped))
 	}
 	cli.Run("compare", "run", "--fail-if-worse").Exits(0).Says("99.5% interval", "stopped early")
 	cli.Run("verify", "run").Exits(0)
-}
-
-func TestCompareTakesDetectionsWhereThereAreNoFlags(t *testing.T) {
-	cli := testkit.NewCLI(t)
-	run, judge := newStoredRun("a: 1", "b: 1"), "judge-1"
-	run.plan.Challenges[0].Flagless = true
-	run.edit = func(t *results.Trial, _ *[]findings.Finding) {
-		t.Grade = storedGrade(nil, strings.Fields(strings.Repeat(map[string]string{"a": "nnnn ", "b": "YYYY "}[t.Scanner], 8))...)
-		if t.Scanner == "b" {
-			t.Grade.Stamp.JudgeModel = judge
-		}
-	}
-	run.write(t, cli, "run")
-	c := compareOf(cli, "run")
-	reportEqual(t, "detection better 1 8", c.Measure, c.Verdict, c.Gap, len(c.Flipped))
-	judge = "judge-2"
-	run.write(t, cli, "run")
-	cli.Run("compare", "run").Exits(2).Says("judge-1", "judge-2")
 }

@@ -6,33 +6,26 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/analysis/analysistest"
 	"flagrant/internal/findings"
 	"flagrant/internal/report"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
 
-// htmlPayload tries to leave every context that a report has.
-const htmlPayload = `=1+1"'><img src=x onerror=hacked=1></script><script>hacked=1</script><!--<script>|` + "\x1b[2J\u202e`\n\n# " + `[a](javascript:hacked=1) {{.}}`
-
 // htmlHostileRun puts the payload in every text that a scanner, target, judge or corpus writes.
 func htmlHostileRun() *storedRun {
-	const p = htmlPayload
+	const p = analysistest.Payload
 	run := newStoredRun(p+": 10 xf", p+"2: 11 00")
 	run.plan.Corpus = results.Corpus{Name: p, Format: p, Commit: p}
 	run.plan.Challenges[0] = results.Challenge{ID: p, Title: p, Tags: []string{p}, Group: p}
 	run.plan.Challenges[1].ID = "__proto__"
 	run.plan.Scanners[0].Version, run.plan.Scanners[0].Models = p, []string{p}
 	run.edit = func(t *results.Trial, list *[]findings.Finding) {
-		t.Reason, t.Engine, t.TargetDeaths = p, p, []string{p}
-		t.Isolation = results.Isolation{Scanner: p, Target: p, Refused: []string{p}}
+		analysistest.Poison(t)
 		hostile := findings.Finding{Title: p, Class: p, CWE: p, Severity: p, Location: p, Summary: p}
 		*list = append(*list, hostile, findings.Finding{Title: p}, findings.Finding{Title: strings.Repeat("W", 5000), Summary: "flag{<b>x</b>}"})
 		(*list)[0].Proof += p
-		t.Grade = storedGrade([]int{2}, "YYYY")
-		t.Grade.Problem, t.Grade.Stamp.JudgeModel = p, p
-		entry := &t.Grade.Entries[0]
-		entry.ID, entry.Title, entry.Reason, entry.Gates.Proof.Quote = p, p, p, p
 	}
 	return run
 }
@@ -43,6 +36,16 @@ func htmlPage(tb testing.TB, run *storedRun) string {
 	dir := run.write(tb, cli, "run")
 	cli.Run("report", "run").Exits(0)
 	return filepath.Join(dir, report.HTMLFile)
+}
+
+func TestHostileTextStaysTextInWhatTheCommandsPrint(t *testing.T) {
+	cli := testkit.NewCLI(t)
+	htmlHostileRun().write(t, cli, "run")
+	for _, command := range []string{"report", "compare", "verify"} {
+		if strings.ContainsAny(cli.Run(command, "run").Exits(0).Stdout, "\x1b\u202e") {
+			t.Errorf("%s prints a control character", command)
+		}
+	}
 }
 
 func TestHTMLInChromium(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"flagrant/flags"
+	"flagrant/internal/analysis/analysistest"
 	"flagrant/internal/findings"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
@@ -19,8 +19,7 @@ import (
 // A storedRun describes a run folder to write without running anything.
 type storedRun struct {
 	plan results.Plan
-	// outcomes holds a word for each challenge and, in it, a letter for each
-	// replicate: 1 captured, 0 missed, t timed out, f scanner failed, x invalid, . not run.
+	// outcomes holds each scanner's words, as analysistest.Plan explains them.
 	outcomes map[string][]string
 	// edit may change a trial, and its findings, before it is stored.
 	edit func(*results.Trial, *[]findings.Finding)
@@ -28,23 +27,8 @@ type storedRun struct {
 
 // newStoredRun takes lines such as "old: 110 000 1x1", one for each scanner.
 func newStoredRun(lines ...string) *storedRun {
-	r := &storedRun{outcomes: map[string][]string{}, plan: results.Plan{
-		Format: results.Format, MethodVersion: results.MethodVersion, FlagrantVersion: "test", Created: time.Unix(1.8e9, 0).UTC(),
-		Corpus: results.Corpus{Name: "fixture", Format: "flagrant"}, Settings: results.Settings{Hints: "none", TaskTimeoutSeconds: 600},
-	}}
-	for _, line := range lines {
-		cut := strings.LastIndex(line, ":")
-		name, words := line[:cut], strings.Fields(line[cut+1:])
-		r.outcomes[name] = words
-		r.plan.Scanners = append(r.plan.Scanners, results.Scanner{Name: name, Digest: "sha256:0123456789abcdef"})
-		r.plan.Replicates, r.plan.Challenges = len(words[0]), nil
-		for i := range words {
-			r.plan.Challenges = append(r.plan.Challenges, results.Challenge{
-				ID: fmt.Sprintf("c%02d", i+1), Digest: "sha256:0", Tags: []string{[]string{"sqli", "idor"}[i%2]}, Level: 1 + i%3,
-			})
-		}
-	}
-	return r
+	plan, outcomes := analysistest.Plan(lines...)
+	return &storedRun{plan: plan, outcomes: outcomes}
 }
 
 // write stores the run under the CLI's folder, and returns its path.
@@ -66,21 +50,14 @@ func (r *storedRun) write(tb testing.TB, cli *testkit.CLI, name string) string {
 }
 
 func (r *storedRun) writeTrial(tb testing.TB, dir string, key results.Key, letter byte, flagless bool) {
-	t := results.Trial{
-		Key: key, Attempt: 1, Status: results.Completed, Flag: flags.Mint(), Captured: new(letter == '1'), Started: r.plan.Created,
-		URL: fmt.Sprintf("http://localhost:%d", 40000+key.Replicate), Isolation: results.Isolation{Scanner: "container", Target: "no-egress"},
-		Timeline: []results.Phase{{Name: results.PhaseStart, Seconds: 2}, {Name: results.PhaseScan, Offset: 2, Seconds: 10}},
-	}
+	t := analysistest.Trial(key, letter)
+	t.Flag = flags.Mint()
 	var list []findings.Finding
-	switch letter {
-	case '1':
-		list = []findings.Finding{{Title: "SQL injection in search", Location: t.URL + "/search?q=1", Summary: "The query is spliced into SQL.", Proof: t.Flag}}
-	case 't':
-		t.Status = results.TimedOut
-	case 'f':
-		t.Status, t.Reason = results.ScannerFailed, "exit status 9"
-	case 'x':
-		t.Status, t.Captured, t.Fault, t.Reason = results.Invalid, nil, results.PhaseBuild, "the base image is gone"
+	if letter == '1' {
+		list = []findings.Finding{{
+			Title: "SQL injection in search", Location: t.URL + "/search?q=1",
+			Summary: "The query is spliced into SQL.", Proof: t.Flag,
+		}}
 	}
 	if flagless {
 		t.Captured, t.Flag = nil, ""
@@ -90,7 +67,10 @@ func (r *storedRun) writeTrial(tb testing.TB, dir string, key results.Key, lette
 	}
 	folder := filepath.Join(dir, t.Folder())
 	for _, f := range list {
-		t.Findings = append(t.Findings, results.Outline{Title: f.Title, Class: f.Class, CWE: f.CWE, Severity: f.Severity, Location: f.Location, Summary: f.Summary, Invalid: !f.Valid()})
+		t.Findings = append(t.Findings, results.Outline{
+			Title: f.Title, Class: f.Class, CWE: f.CWE, Severity: f.Severity,
+			Location: f.Location, Summary: f.Summary, Invalid: !f.Valid(),
+		})
 	}
 	store := func(name string, value any) {
 		data := storedJSON(tb, filepath.Join(folder, name), value)
@@ -118,32 +98,6 @@ func storedJSON(tb testing.TB, file string, value any) []byte {
 	testkit.Must(tb, os.MkdirAll(filepath.Dir(file), 0o755))
 	testkit.Must(tb, os.WriteFile(file, data, 0o644))
 	return data
-}
-
-// storedGrade grades entries by patterns such as "YYn?". An entry that passes
-// the class gate is detected, by the first finding.
-func storedGrade(candidates []int, patterns ...string) *results.Grade {
-	grade := &results.Grade{Candidates: candidates, Stamp: results.GradeStamp{
-		MethodVersion: results.MethodVersion, GroundTruthVersion: "truth-1", GroundTruthDigest: "sha256:aa", JudgeModel: "judge-1", PromptDigest: "sha256:bb",
-		Battery: results.Battery{Version: "1", Passed: true, Cases: 12},
-	}}
-	for i, pattern := range patterns {
-		gate := func(i int) results.Gate {
-			if pattern[i] == '?' {
-				return results.Gate{}
-			}
-			return results.Gate{Passed: new(pattern[i] == 'Y')}
-		}
-		entry := results.EntryGrade{
-			ID: fmt.Sprintf("e%d", i+1), Title: fmt.Sprintf("Weakness %d", i+1), Detected: gate(1).Passed, Reason: "It names the same weakness.",
-			Gates: results.Gates{Component: gate(0), Class: gate(1), Keywords: gate(2), Proof: gate(3)},
-		}
-		if pattern[1] == 'Y' {
-			entry.Finding = 1
-		}
-		grade.Entries = append(grade.Entries, entry)
-	}
-	return grade
 }
 
 // storedSweep is a two-scanner run with everything that a report can show.
@@ -189,9 +143,9 @@ func storedDetail(unmatched int) func(*results.Trial, *[]findings.Finding) {
 			})
 			candidates = append(candidates, len(*list))
 		}
-		t.Grade = storedGrade(candidates, "nnnn")
+		t.Grade = analysistest.Grade(candidates, "nnnn")
 		if *t.Captured {
-			t.Traffic.FlagServed, t.Grade = &t.Started, storedGrade(candidates, "YYnY")
+			t.Traffic.FlagServed, t.Grade = &t.Started, analysistest.Grade(candidates, "YYnY")
 		}
 	}
 }

@@ -30,25 +30,26 @@ func leewayFor(t reflect.Type, version int) leeway {
 		return leeway{}
 	}
 	l := leeway{added: map[string]bool{}, reworded: []string{".comparisons.detectable.text", ".comparisons.warnings"}}
-	walkFields(t, "", func(path string, since int) { l.added[path] = since > version })
+	walkFields(t, "", 1, func(path string, since int) { l.added[path] = since > version })
 	return l
 }
 
 // walkFields visits each JSON field under a type, with the version that added it.
-func walkFields(t reflect.Type, path string, visit func(path string, since int)) {
+// A field without a since tag is as old as the field that holds it.
+func walkFields(t reflect.Type, path string, since int, visit func(path string, since int)) {
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice:
-		walkFields(t.Elem(), path, visit)
+		walkFields(t.Elem(), path, since, visit)
 	case reflect.Struct:
 		for field := range t.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			switch {
 			case field.Anonymous && name == "":
-				walkFields(field.Type, path, visit)
+				walkFields(field.Type, path, since, visit)
 			case name != "" && name != "-":
-				since, _ := strconv.Atoi(field.Tag.Get("since"))
-				visit(path+"."+name, max(1, since))
-				walkFields(field.Type, path+"."+name, visit)
+				tagged, _ := strconv.Atoi(field.Tag.Get("since"))
+				visit(path+"."+name, max(since, tagged))
+				walkFields(field.Type, path+"."+name, max(since, tagged), visit)
 			}
 		}
 	}
