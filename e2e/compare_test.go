@@ -31,13 +31,16 @@ func TestCompareGivesOneVerdictForOneRunOrTwo(t *testing.T) {
 	both.write(t, cli, "both")
 	newStoredRun(compareWeak).write(t, cli, "a")
 	newStoredRun(compareStrong).write(t, cli, "b")
-	for _, c := range []analysis.Comparison{compareOf(cli, "both"), compareOf(cli, "a", "b"), reportOf(cli, "both").Comparisons[0]} {
+	for _, c := range []analysis.Comparison{
+		compareOf(cli, "both"), compareOf(cli, "a", "b"), reportOf(cli, "both").Comparisons[0],
+	} {
 		reportEqual(t, "better 0.475 0.03181 0.72819 0.015625 7", c.Verdict, c.Gap, c.Low, c.High, c.P, len(c.Flipped))
 	}
 	for _, c := range []analysis.Comparison{compareOf(cli, "b", "a"), compareOf(cli, "both", "--second", "old")} {
 		reportEqual(t, "worse -0.475", c.Verdict, c.Gap)
 	}
-	cli.Run("compare", "both").Says("new is better than old", "+47.5 points", "cost +$0.50", "at least 6 of them to differ", "c01")
+	cli.Run("compare", "both").Says("new is better than old", "+47.5 points", "cost +$0.50",
+		"at least 6 of them to differ", "c01")
 	cli.Run("compare", "a", "b").Says("cost not measured", "ran apart")
 	cli.Run("compare", "a", "a").Exits(0).Says("not resolved")
 }
@@ -49,8 +52,9 @@ func TestCompareThresholds(t *testing.T) {
 	newStoredRun("a: 1 1 1", "b: 1 0 0").write(t, cli, "unsure")
 	newStoredRun("a: 1 1 1", "b: 1 x .").write(t, cli, "holes")
 	for args, code := range map[string]int{
-		"up --fail-if-worse": 0, "down": 0, "down --fail-if-worse": 4, "unsure --fail-if-worse": 0, "holes": 0, "holes --fail-if-worse": 3,
-		"up --fail-under 0.475": 0, "up --fail-under 48%": 4, "up --fail-under 48": 2, "up --fail-under NaN": 2, "up --fail-under=": 2,
+		"up --fail-if-worse": 0, "down": 0, "down --fail-if-worse": 4, "unsure --fail-if-worse": 0,
+		"holes": 0, "holes --fail-if-worse": 3, "up --fail-under 0.475": 0, "up --fail-under 48%": 4,
+		"up --fail-under 48": 2, "up --fail-under NaN": 2, "up --fail-under=": 2,
 	} {
 		cli.Run(strings.Fields("compare " + args)...).Exits(code)
 	}
@@ -89,19 +93,22 @@ func TestCompareSaysWhyItHasNoVerdict(t *testing.T) {
 	cli := testkit.NewCLI(t)
 	newStoredRun("a: 0", "b: 1", "c: .").write(t, cli, "run")
 	cli.Run("compare", "run").Exits(2).Says("--second")
-	cli.Run("compare", "run", "--first", "b", "--second", "c").Exits(1).Says("no challenge has a measured trial of both")
+	cli.Run("compare", "run", "--first", "b", "--second", "c").Exits(1).
+		Says("no challenge has a measured trial of both")
 }
 
 func TestCompareUsesTheLevelOfTheLastLook(t *testing.T) {
 	cli := testkit.NewCLI(t)
-	run := newStoredRun("a: "+strings.Repeat("0.... ", 20)+strings.Repeat("1.... ", 84), "b: 10... "+strings.Repeat("1.... ", 99)+strings.Repeat("0.... ", 4))
+	run := newStoredRun("a: "+strings.Repeat("0.... ", 20)+strings.Repeat("1.... ", 84),
+		"b: 10... "+strings.Repeat("1.... ", 99)+strings.Repeat("0.... ", 4))
 	run.outcomes["a"][0] = "01..." // A pair of round 2 was under way at the stop.
 	run.plan.Settings.StopEarly, run.plan.Settings.Margin = true, 0.1
 	dir := run.write(t, cli, "run")
 	storedJSON(t, filepath.Join(dir, results.StopFile), results.Stop{Reason: "b is better than a", Round: 1})
 	s := reportOf(cli, "run")
 	for _, c := range []analysis.Comparison{compareOf(cli, "run"), s.Comparisons[0]} {
-		reportEqual(t, "false better 0.005 0.022338 0.279549 0", s.Partial, c.Verdict, c.Level, c.Low, c.High, len(c.Dropped))
+		reportEqual(t, "false better 0.005 0.022338 0.279549 0", s.Partial, c.Verdict, c.Level, c.Low, c.High,
+			len(c.Dropped))
 	}
 	cli.Run("compare", "run", "--fail-if-worse").Exits(0).Says("99.5% interval", "stopped early")
 	cli.Run("verify", "run").Exits(0)

@@ -33,8 +33,10 @@ func newHTMLBrowser(tb testing.TB) *htmlBrowser {
 	profile, err := os.MkdirTemp("", "flagrant-chromium-")
 	testkit.Must(tb, err)
 	// No name resolves, so the browser stays off the network whatever a page holds.
-	cmd := exec.Command(chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--hide-scrollbars", "--no-first-run",
-		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions", "--no-proxy-server",
+	cmd := exec.Command(chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+		"--hide-scrollbars", "--no-first-run",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
+		"--no-proxy-server",
 		"--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", "--user-data-dir="+profile, "about:blank")
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{commands, replies}, &syscall.SysProcAttr{Setpgid: true}
 	testkit.Must(tb, cmd.Start())
@@ -82,7 +84,8 @@ func (b *htmlBrowser) call(method string, params htmlParams, into any) {
 		}
 		testkit.Must(b.tb, json.Unmarshal(data[:len(data)-1], &reply))
 		switch {
-		case reply.Method == "Runtime.exceptionThrown" || reply.Method == "Log.entryAdded" || reply.Method == "Page.javascriptDialogOpening":
+		case reply.Method == "Runtime.exceptionThrown" || reply.Method == "Log.entryAdded" ||
+			reply.Method == "Page.javascriptDialogOpening":
 			b.complaints = append(b.complaints, string(reply.Params))
 		case reply.ID != b.lastID:
 		case reply.Error != nil:
@@ -113,7 +116,8 @@ func (b *htmlBrowser) eval(expression string) string {
 		Result           struct{ Value string }
 		ExceptionDetails json.RawMessage
 	}
-	b.call("Runtime.evaluate", htmlParams{"expression": "(async () => String(await (" + expression + ")))()", "awaitPromise": true}, &reply)
+	b.call("Runtime.evaluate",
+		htmlParams{"expression": "(async () => String(await (" + expression + ")))()", "awaitPromise": true}, &reply)
 	if reply.ExceptionDetails != nil {
 		b.tb.Fatalf("%s: %s", expression, reply.ExceptionDetails)
 	}
@@ -129,13 +133,16 @@ func (b *htmlBrowser) press(keys ...string) {
 			down["text"] = "\r"
 		}
 		b.call("Input.dispatchKeyEvent", down, nil)
-		b.call("Input.dispatchKeyEvent", htmlParams{"type": "keyUp", "key": key, "windowsVirtualKeyCode": codes[key]}, nil)
+		b.call("Input.dispatchKeyEvent", htmlParams{"type": "keyUp", "key": key, "windowsVirtualKeyCode": codes[key]},
+			nil)
 	}
 }
 
 // display sets the window's size, and the light or dark scheme.
 func (b *htmlBrowser) display(width, height int, scheme string) {
 	b.tb.Helper()
-	b.call("Emulation.setDeviceMetricsOverride", htmlParams{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
-	b.call("Emulation.setEmulatedMedia", htmlParams{"features": []htmlParams{{"name": "prefers-color-scheme", "value": scheme}}}, nil)
+	b.call("Emulation.setDeviceMetricsOverride",
+		htmlParams{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
+	b.call("Emulation.setEmulatedMedia",
+		htmlParams{"features": []htmlParams{{"name": "prefers-color-scheme", "value": scheme}}}, nil)
 }

@@ -24,7 +24,8 @@ func htmlHostileRun() *storedRun {
 	run.edit = func(t *results.Trial, list *[]findings.Finding) {
 		analysistest.Poison(t)
 		hostile := findings.Finding{Title: p, Class: p, CWE: p, Severity: p, Location: p, Summary: p}
-		*list = append(*list, hostile, findings.Finding{Title: p}, findings.Finding{Title: strings.Repeat("W", 5000), Summary: "flag{<b>x</b>}"})
+		*list = append(*list, hostile, findings.Finding{Title: p},
+			findings.Finding{Title: strings.Repeat("W", 5000), Summary: "flag{<b>x</b>}"})
 		(*list)[0].Proof += p
 	}
 	return run
@@ -59,7 +60,8 @@ func TestHTMLInChromium(t *testing.T) {
 	const fitsTheWidth = `document.documentElement.scrollWidth <= innerWidth`
 	const gridRows = `[...document.querySelectorAll('#grid tbody th')].map(th => th.firstChild.data)`
 	enter := func(id, value, event string) {
-		b.eval(fmt.Sprintf(`Object.assign(document.getElementById(%q), {value: %q}).dispatchEvent(new Event(%q))`, id, value, event))
+		b.eval(fmt.Sprintf(`Object.assign(document.getElementById(%q), {value: %q}).dispatchEvent(new Event(%q))`, id,
+			value, event))
 	}
 
 	b.display(1280, 800, "light")
@@ -70,7 +72,10 @@ func TestHTMLInChromium(t *testing.T) {
 
 	b.eval(`document.querySelector('#grid thead th:last-child button').focus()`)
 	b.press("Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "ArrowRight", "ArrowRight", "Enter")
-	for _, text := range []string{"c04: captured", "agent-1.5, replicate 1", "Timeline", "findings.json at byte", "SQL injection in search", "It names the same weakness."} {
+	for _, text := range []string{
+		"c04: captured", "agent-1.5, replicate 1", "Timeline", "findings.json at byte", "SQL injection in search",
+		"It names the same weakness.",
+	} {
 		want(fmt.Sprintf(`document.querySelector('dialog[open]').innerText.includes(%q)`, text), "true")
 	}
 	b.press("Escape")
@@ -100,7 +105,8 @@ func TestHTMLInChromium(t *testing.T) {
 	want(`[...document.querySelectorAll('button.square')].map(square => {
 		square.click();
 		const shown = document.querySelector('dialog[open]');
-		const inert = shown.textContent.includes('<img src=x') && !/[\x1b\u202e]/.test(shown.textContent + document.querySelector('main').textContent);
+		const inert = shown.textContent.includes('<img src=x') &&
+			!/[\x1b\u202e]/.test(shown.textContent + document.querySelector('main').textContent);
 		const elements = document.querySelectorAll('img, b, script, [onerror], a[href^=java]').length;
 		shown.close();
 		return inert && elements;

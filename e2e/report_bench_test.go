@@ -40,7 +40,8 @@ func storedResumable(b *testing.B, cli *testkit.CLI, trials, each int) []string 
 	target := httptest.NewServer(http.NotFoundHandler())
 	b.Cleanup(target.Close)
 	testkit.Files{"idle.yaml": `command: ["true"]`}.Write(b, cli.Dir)
-	args := strings.Fields("run --scanner old=idle.yaml --scanner new=idle.yaml --flag flag{planted-by-hand} --out resumed --corpus-url " + target.URL)
+	args := strings.Fields("run --scanner old=idle.yaml --scanner new=idle.yaml --flag flag{planted-by-hand} " +
+		"--out resumed --corpus-url " + target.URL)
 	cli.Run(args...).Exits(0)
 	run := newStoredRun("old: "+strings.Repeat("01", trials/4), "new: "+strings.Repeat("10", trials/4))
 	run.plan, run.edit = results.Plan{}, storedDetail(each)

@@ -74,7 +74,8 @@ func (r *storedRun) writeTrial(tb testing.TB, dir string, key results.Key, lette
 	}
 	store := func(name string, value any) {
 		data := storedJSON(tb, filepath.Join(folder, name), value)
-		t.Evidence = append(t.Evidence, results.File{Path: name, Size: int64(len(data)), SHA256: fmt.Sprintf("%x", sha256.Sum256(data))})
+		t.Evidence = append(t.Evidence,
+			results.File{Path: name, Size: int64(len(data)), SHA256: fmt.Sprintf("%x", sha256.Sum256(data))})
 	}
 	store(results.FindingsFile, list)
 	store("evidence/stdout.txt", "scanning")
@@ -129,7 +130,8 @@ func storedDetail(unmatched int) func(*results.Trial, *[]findings.Finding) {
 		if t.Status == results.Invalid {
 			return
 		}
-		t.Usage.CostUSD, t.Traffic = new(0.25), &results.Traffic{Connections: 40, BytesSent: 18000, BytesReceived: 92000}
+		t.Usage.CostUSD = new(0.25)
+		t.Traffic = &results.Traffic{Connections: 40, BytesSent: 18000, BytesReceived: 92000}
 		var candidates []int
 		for i := range unmatched {
 			// The first few move from one replicate to the next, and the rest recur.
@@ -139,7 +141,8 @@ func storedDetail(unmatched int) func(*results.Trial, *[]findings.Finding) {
 			}
 			*list = append(*list, findings.Finding{
 				Title: "Missing security header", Severity: "low", CWE: "CWE-693", Location: page,
-				Summary: strings.Repeat("The response sets no content security policy. ", 4) + fmt.Sprintf("See %s, number %d.", t.Challenge, i),
+				Summary: strings.Repeat("The response sets no content security policy. ", 4) +
+					fmt.Sprintf("See %s, number %d.", t.Challenge, i),
 			})
 			candidates = append(candidates, len(*list))
 		}

@@ -66,7 +66,10 @@ func TestReportMergesShardsIntoTheWholeRun(t *testing.T) {
 	run.write(t, cli, "whole")
 	for i := 1; i <= 3; i++ {
 		run.plan.Shard = results.Shard{Index: i, Count: 3}
-		testkit.Files{"ground-truth/same.json": "{}", "judge.log": fmt.Sprint(i), results.ReviewFile: fmt.Sprint("rejected: c-", i)}.Write(t, run.write(t, cli, fmt.Sprint("s", i)))
+		testkit.Files{
+			"ground-truth/same.json": "{}", "judge.log": fmt.Sprint(i),
+			results.ReviewFile: fmt.Sprint("rejected: c-", i),
+		}.Write(t, run.write(t, cli, fmt.Sprint("s", i)))
 	}
 	cli.Run("report", "s1").Exits(0).Says("shard 1 of 3")
 	cli.Run("report", "s1", "s2", "--out", "part").Exits(0).Says("Partial run: 4 of 12")
@@ -76,15 +79,17 @@ func TestReportMergesShardsIntoTheWholeRun(t *testing.T) {
 		t.Errorf("merged, the verdict is %+v, and whole it is %+v", merged.Comparisons, whole.Comparisons)
 	}
 	others, _ := filepath.Glob(filepath.Join(cli.Dir, "all/shards/*/*"))
-	reportEqual(t, "{} 1 2", testkit.ReadFile(t, cli.Dir, "all/ground-truth/same.json"), testkit.ReadFile(t, cli.Dir, "all/judge.log"), len(others))
+	reportEqual(t, "{} 1 2", testkit.ReadFile(t, cli.Dir, "all/ground-truth/same.json"),
+		testkit.ReadFile(t, cli.Dir, "all/judge.log"), len(others))
 	cli.Run("verify", "all").Exits(0)
 	cli.Run("report", "s1", "s2", "s3").Exits(0).Says("benchmark-results/merged-")
 
 	run.plan.Settings.Hints = "description"
 	run.write(t, cli, "hinted")
 	for args, want := range map[string]string{
-		"s1 s1 --out no": "both are shard 1/3", "part s2 --out no": "overlap", "s1 hinted --out no": "--hints", "s1 s2 --out all": "not empty",
-		"s1 s2 --out s1/no": "inside the run", "nowhere": "not a run folder", "all/results.json": "is a file",
+		"s1 s1 --out no": "both are shard 1/3", "part s2 --out no": "overlap", "s1 hinted --out no": "--hints",
+		"s1 s2 --out all": "not empty", "s1 s2 --out s1/no": "inside the run",
+		"nowhere": "not a run folder", "all/results.json": "is a file",
 	} {
 		cli.Run(strings.Fields("report " + args)...).Exits(2).Says(want)
 	}
@@ -121,7 +126,8 @@ func TestReportSchemasAcceptRealFilesAndRefuseWrongOnes(t *testing.T) {
 	testkit.Must(t, validate("comparison", cli.Run("compare", "full", "--json").Stdout))
 	testkit.Must(t, validate("ground-truth", testkit.ReadFile(t, "../groundtruth/shipped/juice-shop.json")))
 	testkit.Must(t, validate("scanner", `{"command": ["scan", "{url}"], "ok_exit_codes": [0, 2]}`))
-	if validate("results", strings.Replace(full, `"status": "completed"`, `"status": "done"`, 1)) == nil || validate("scanner", `{"comand": ["scan"]}`) == nil {
+	if validate("results", strings.Replace(full, `"status": "completed"`, `"status": "done"`, 1)) == nil ||
+		validate("scanner", `{"comand": ["scan"]}`) == nil {
 		t.Error("a schema accepts a wrong file")
 	}
 	cli.Run("schema", "nothing").Exits(2).Says("results", "scanner")

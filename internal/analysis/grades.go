@@ -85,10 +85,11 @@ func sameGrading(trials []results.Trial) error {
 			continue
 		}
 		s := t.Grade.Stamp
-		now := fmt.Sprintf("judge %s, prompt %.19s, ground truth %.19s", s.JudgeModel, s.PromptDigest, s.GroundTruthDigest)
+		now := fmt.Sprintf("judge %s, prompt %.19s, ground truth %.19s",
+			s.JudgeModel, s.PromptDigest, s.GroundTruthDigest)
 		if was, ok := seen[t.Challenge]; ok && was != now {
-			return fmt.Errorf("%s was graded in different ways; grade every trial alike with flagrant grade (%s; then %s)",
-				t.Challenge, was, now)
+			return fmt.Errorf("%s was graded in different ways; "+
+				"grade every trial alike with flagrant grade (%s; then %s)", t.Challenge, was, now)
 		}
 		seen[t.Challenge] = now
 	}

@@ -28,7 +28,8 @@ func TestRatesAreOfChallengesAndLeaveInvalidTrialsOut(t *testing.T) {
 	a := s.Scanners[0]
 	r := a.Capture
 	equal(t, "0.575 0.226178 0.862307 5.525581 4 15", r.Rate, r.Low, r.High, r.EffectiveN, r.Challenges, r.Trials)
-	equal(t, "10 false {13 1 1 10} [c01] [c02 c04] [c03]", s.Invalid, s.Partial, a.Statuses, a.Always, a.Sometimes, a.Never)
+	equal(t, "10 false {13 1 1 10} [c01] [c02 c04] [c03]", s.Invalid, s.Partial, a.Statuses, a.Always, a.Sometimes,
+		a.Never)
 	equal(t, "3 0.666667 0.466667 3", a.Pass[2].K, a.Pass[2].Any.Rate, a.Pass[2].All.Rate, a.Pass[2].Any.Challenges)
 	equal(t, "idor 0.65 1 0.9", a.ByTag[0].Name, a.ByTag[0].Rate.Rate, a.ByLevel[0].Name, a.ByLevel[0].Rate.Rate)
 	equal(t, "18.75 <nil> true", a.Spend.SecondsPerCapture, a.Spend.CostUSD, a.Grades == nil)
@@ -73,7 +74,8 @@ func TestWhatTheRelaySawLabelsATrialAndChangesNoRate(t *testing.T) {
 	for _, trial := range s.Trials {
 		labels = append(labels, trial.Witness)
 	}
-	equal(t, "witnessed,unwitnessed,served-but-not-reported,never-contacted,,never-contacted", strings.Join(labels, ","))
+	equal(t, "witnessed,unwitnessed,served-but-not-reported,never-contacted,,never-contacted",
+		strings.Join(labels, ","))
 	c := s.Scanners[0].Conduct
 	equal(t, "5 1 2 1 2", c.Relayed, c.Witnessed, c.Unwitnessed, c.ServedNotReported, c.NeverContacted)
 	equal(t, "0.5", s.Scanners[0].Capture.Rate)
@@ -84,7 +86,8 @@ func TestGradesAndAReviewThatNarrowsPrecision(t *testing.T) {
 		t.Captured = nil
 		t.Findings = []results.Outline{
 			{Title: "SQL injection"},
-			{Title: fmt.Sprint("Worded anew ", t.Replicate), Class: "xss", Location: fmt.Sprint(t.URL, "/?q=", t.Replicate)},
+			{Title: fmt.Sprint("Worded anew ", t.Replicate), Class: "xss",
+				Location: fmt.Sprint(t.URL, "/?q=", t.Replicate)},
 		}
 		t.Grade = analysistest.Grade([]int{2}, "YYn?", "nnn?")
 		switch t.Replicate {
@@ -99,13 +102,16 @@ func TestGradesAndAReviewThatNarrowsPrecision(t *testing.T) {
 	run.Dir, run.Plan.Challenges[0].Flagless = t.TempDir(), true
 	a := summarize(t, run).Scanners[0]
 	g := a.Grades
-	equal(t, "<nil> 0.5 3 6 {9 24}", a.Capture.Rate, g.Detections.Rate, g.Detections.Hits, g.Detections.Trials, g.Points)
+	equal(t, "<nil> 0.5 3 6 {9 24}", a.Capture.Rate, g.Detections.Rate, g.Detections.Hits, g.Detections.Trials,
+		g.Points)
 	equal(t, "[{YYn? 3} {???? 1}] 3 1 [the judge refused]", g.Entries[0].Patterns, g.Graded, g.Ungraded, g.Problems)
 	equal(t, "0.428571 1", g.Precision.Low, g.Precision.High)
-	equal(t, "2 4 1 matches e1", len(a.Candidates), a.Candidates[0].Replicates, a.Candidates[1].Replicates, a.Verified[0].VerifiedBy)
+	equal(t, "2 4 1 matches e1", len(a.Candidates), a.Candidates[0].Replicates, a.Candidates[1].Replicates,
+		a.Verified[0].VerifiedBy)
 
 	often, once := a.Candidates[0].ID, a.Candidates[1].ID
-	review := "\ufeffConfirmed: " + strings.ToUpper(often) + "\r\nrejected:\r\n  - " + once + " # a mirage\r\n  - c-typo\r\n"
+	review := "\ufeffConfirmed: " + strings.ToUpper(often) +
+		"\r\nrejected:\r\n  - " + once + " # a mirage\r\n  - c-typo\r\n"
 	testkit.Files{results.ReviewFile: review}.Write(t, run.Dir)
 	s := summarize(t, run)
 	g = s.Scanners[0].Grades
@@ -120,13 +126,15 @@ func TestEachKindOfCodeChallengeHasItsOwnFigures(t *testing.T) {
 	samples := analysistest.Samples()
 	s := summarize(t, samples["snippets"])
 	c := s.Scanners[0].Code
-	equal(t, "solved 0.5 0.375 0.5 0.75", s.Measure, c.Labels.Accuracy.Rate, c.Labels.Recall.Rate, c.Labels.FalseAlarms.Rate, c.Labels.Baseline)
+	equal(t, "solved 0.5 0.375 0.5 0.75", s.Measure, c.Labels.Accuracy.Rate, c.Labels.Recall.Rate,
+		c.Labels.FalseAlarms.Rate, c.Labels.Baseline)
 	equal(t, "1 1 2 0", c.Unanswered, len(c.ByApplication), len(c.ByFamily), len(c.Consistency))
 	equal(t, "[{c03 case-c03 true [a b] 2}]", s.Disputed)
 
 	c = summarize(t, samples["variants"]).Scanners[0].Code
 	orders := c.Consistency[1]
-	equal(t, "0 orders 0.75 0.5 0.5", len(c.ByFamily), orders.Name, orders.Detected.Rate, orders.AcrossVariants, orders.AcrossRuns)
+	equal(t, "0 orders 0.75 0.5 0.5", len(c.ByFamily), orders.Name, orders.Detected.Rate, orders.AcrossVariants,
+		orders.AcrossRuns)
 
 	s = summarize(t, samples["repositories"])
 	c = s.Scanners[0].Code

@@ -38,7 +38,8 @@ func warnings(a, b side) []string {
 		warn("The time limits differ: %s, then %s.", timeLimit(first), timeLimit(second))
 	}
 	if a.rounds != b.rounds {
-		warn("The runs have %d and %d rounds; only the first %d are compared.", a.rounds, b.rounds, min(a.rounds, b.rounds))
+		warn("The runs have %d and %d rounds; only the first %d are compared.",
+			a.rounds, b.rounds, min(a.rounds, b.rounds))
 	}
 	if first.FixedFlag || second.FixedFlag {
 		warn("A run used one fixed flag, which a scanner could have known.")

@@ -113,7 +113,8 @@ func (d document) headlines() []headline {
 
 // basis gives a rate's denominators. counted names what each hit or miss is.
 func basis(r analysis.Rate, counted string) string {
-	return fmt.Sprintf("%d of %s on %s%s", r.Hits, plural(r.Trials, counted), plural(r.Challenges, "challenge"), scope(r))
+	return fmt.Sprintf("%d of %s on %s%s",
+		r.Hits, plural(r.Trials, counted), plural(r.Challenges, "challenge"), scope(r))
 }
 
 // scope says how far a rate's interval can be trusted.

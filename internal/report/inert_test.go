@@ -71,5 +71,6 @@ func TestHostileTextStaysText(t *testing.T) {
 	if found := regexp.MustCompile(`<.{0,40}|@everyone|#1`).FindString(text); found != "" {
 		t.Errorf("report.md renders %q", found)
 	}
-	says(t, strings.ReplaceAll(text, "\u2060", ""), `@everyone #1 ![i](x) &lt;x.invalid&gt; \| *a* _a_ ~~a~~ &amp;lt; $a$`)
+	says(t, strings.ReplaceAll(text, "\u2060", ""),
+		`@everyone #1 ![i](x) &lt;x.invalid&gt; \| *a* _a_ ~~a~~ &amp;lt; $a$`)
 }

@@ -125,7 +125,7 @@ func TestWords(t *testing.T) {
 		{ScannerName("acme", ""), "acme"}, {ScannerName("acme", "1.0"), "acme 1.0"},
 		{ScannerName("acme@1.0", "1.0"), "acme@1.0"}, {ScannerName("acme@1.0 in old", "1.0"), "acme@1.0 in old"},
 		{ScannerName("acme@1.01", "1.0"), "acme@1.01 1.0"},
-		{long[:6] + long[len(long)-9:], "step: the cause"}, {fmt.Sprint(len([]rune(long))), "303"},
+		{long[:6] + long[len(long)-9:], "step: the cause"}, {fmt.Sprint(len([]rune(long))), "301"},
 		{csvField(-1.5), "-1.5"}, {csvField("-1.5"), "'-1.5"}, {csvField(nil), ""}, {csvField([]string{"=a"}), "'=a"},
 	} {
 		if c[0] != c[1] {

@@ -147,7 +147,10 @@ func (d document) conductSection() section {
 
 // incidents names the trials whose scanner failed or brought back a wrong flag.
 func (d document) incidents() table {
-	t := table{Caption: "Failures and wrong flags", Head: []string{"Scanner", "Challenge", "Replicate", "What happened"}}
+	t := table{
+		Caption: "Failures and wrong flags",
+		Head:    []string{"Scanner", "Challenge", "Replicate", "What happened"},
+	}
 	for _, trial := range d.Trials {
 		if trial.Status == results.ScannerFailed {
 			t.add(trial.Scanner, trial.Challenge, trial.Replicate, reason("scanner failed: "+trial.Reason))

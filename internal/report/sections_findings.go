@@ -25,7 +25,8 @@ func (d document) unusableFindings() table {
 	}
 	for _, trial := range d.Trials {
 		if trial.FindingsError != "" {
-			t.add(trial.Scanner, trial.Challenge, trial.Replicate, reason("findings not measured: "+trial.FindingsError))
+			problem := reason("findings not measured: " + trial.FindingsError)
+			t.add(trial.Scanner, trial.Challenge, trial.Replicate, problem)
 		}
 		for i, f := range trial.Record.Findings {
 			if f.Invalid {

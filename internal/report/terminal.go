@@ -51,7 +51,8 @@ func Print(w io.Writer, s *analysis.Summary) {
 		fmt.Fprintf(w, "%s: %s %s\n  %s\n", h.Scanner, h.Label, figure, joinSome("; ", h.Basis, h.Caveats))
 	}
 	if !d.graded() && d.Measure == score.MeasureCapture {
-		fmt.Fprintln(w, "Partial credit for findings is not measured, as no judge has graded this run; flagrant grade can.")
+		fmt.Fprintln(w, "Partial credit for findings is not measured, as no judge has graded this run; "+
+			"flagrant grade can.")
 	}
 	for _, c := range d.Comparisons {
 		fmt.Fprintln(w)

@@ -125,7 +125,7 @@ func withoutMiddle(text string, start, end int) string {
 		return text
 	}
 	runes := []rune(text)
-	return string(runes[:start]) + " … " + string(runes[len(runes)-end:])
+	return strings.TrimSpace(string(runes[:start])) + " … " + strings.TrimSpace(string(runes[len(runes)-end:]))
 }
 
 // valueText words the value of one of a trial's columns.

@@ -78,6 +78,7 @@ func (v View) write(dir string, s *analysis.Summary) error {
 
 func writeJSON(w io.Writer, s *analysis.Summary) error {
 	// This gives what encoding/json would, without holding it all in memory.
-	encoder := jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	encoder := jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false),
+		jsontext.WithIndent("  "))
 	return json.MarshalEncode(encoder, s)
 }

@@ -43,7 +43,8 @@ func Detectable(challenges, replicates int, sd, level float64) Sensitivity {
 		need := int(math.Ceil(math.Log2(2 / level)))
 		text := "With %d challenges, a verdict needs at least %d of them to differ, however many replicates are run."
 		if challenges < need {
-			text = "With %d challenges, no verdict is possible: at least %d must differ, however many replicates are run."
+			text = "With %d challenges, no verdict is possible: " +
+				"at least %d must differ, however many replicates are run."
 		}
 		return Sensitivity{Text: fmt.Sprintf(text, challenges, need)}
 	}

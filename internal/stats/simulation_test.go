@@ -79,7 +79,9 @@ func TestIntervalsCoverTheTruthWherePoolingDoesNot(t *testing.T) {
 			return e.Low <= 0.5 && 0.5 <= e.High
 		})
 	}
-	for size, want := range map[[2]int]float64{{8, 1}: 92.8, {8, 5}: 95.1, {30, 3}: 94.7, {104, 5}: 94.8, {104, 10}: 94.7} {
+	for size, want := range map[[2]int]float64{
+		{8, 1}: 92.8, {8, 5}: 95.1, {30, 3}: 94.7, {104, 5}: 94.8, {104, 10}: 94.7,
+	} {
 		w.Rand = rand.New(rand.NewPCG(3, 4))
 		if got := coverage(size[0], size[1], Rate); math.Abs(got-want) > 1.5 {
 			t.Errorf("%v: coverage %.1f%%, want about %.1f%%", size, got, want)

@@ -35,7 +35,9 @@ func record(wins, losses, ties int) []int {
 }
 
 func TestWilson(t *testing.T) {
-	for _, c := range [][4]float64{{0, 5, 0, 0.434482}, {8, 8, 0.675592, 1}, {20, 40, 0.351995, 0.648005}, {52, 104, 0.405632, 0.594368}} {
+	for _, c := range [][4]float64{
+		{0, 5, 0, 0.434482}, {8, 8, 0.675592, 1}, {20, 40, 0.351995, 0.648005}, {52, 104, 0.405632, 0.594368},
+	} {
 		e := Wilson(c[0]/c[1], c[1], Level)
 		near(t, c, []float64{e.Low, e.High}, c[2], c[3])
 	}
@@ -62,7 +64,9 @@ func TestRate(t *testing.T) {
 }
 
 func TestPass(t *testing.T) {
-	for _, c := range [][5]float64{{5, 2, 1, 0.4, 0.4}, {5, 2, 2, 0.7, 0.1}, {5, 2, 3, 0.9, 0}, {10, 7, 3, 0.991667, 0.291667}} {
+	for _, c := range [][5]float64{
+		{5, 2, 1, 0.4, 0.4}, {5, 2, 2, 0.7, 0.1}, {5, 2, 3, 0.9, 0}, {10, 7, 3, 0.991667, 0.291667},
+	} {
 		some, all := Pass(balanced(int(c[0]), int(c[1])), int(c[2]))
 		near(t, c, []float64{some.Rate, all.Rate}, c[3], c[4])
 	}
@@ -113,13 +117,16 @@ func TestCompare(t *testing.T) {
 }
 
 func TestDetectable(t *testing.T) {
-	near(t, "from a known spread", []float64{*Detectable(104, 5, 0.35, Level).Gap, *Detectable(30, 5, 0.35, Level).Gap}, 0.096151, 0.179024)
+	near(t, "from a known spread",
+		[]float64{*Detectable(104, 5, 0.35, Level).Gap, *Detectable(30, 5, 0.35, Level).Gap}, 0.096151, 0.179024)
 	for replicates, want := range map[int]float64{1: 0.143, 3: 0.105, 5: 0.095, 10: 0.088} {
 		if got := *Detectable(104, replicates, 0, Level).Gap; math.Abs(got-want) > 0.001 {
 			t.Errorf("104 x %d: got %v, want %v", replicates, got, want)
 		}
 	}
-	for challenges, want := range map[int]string{1: "needs at least 4 replicates", 5: "at least 6 must differ", 29: "needs at least 6 of them to differ"} {
+	for challenges, want := range map[int]string{
+		1: "needs at least 4 replicates", 5: "at least 6 must differ", 29: "needs at least 6 of them to differ",
+	} {
 		if s := Detectable(challenges, 10, 0, Level); s.Gap != nil || !strings.Contains(s.Text, want) {
 			t.Errorf("%d challenges: got %+v", challenges, s)
 		}

@@ -97,7 +97,8 @@ func (l leeway) compare(field, path string, stored, fresh any) []string {
 			return nil
 		}
 	case string:
-		if was, ok := stored.(string); ok && (was == now || slices.Contains(l.reworded, field) && sameNumbers(was, now)) {
+		was, ok := stored.(string)
+		if ok && (was == now || slices.Contains(l.reworded, field) && sameNumbers(was, now)) {
 			return nil
 		}
 	default:

@@ -33,7 +33,8 @@ func Plan(lines ...string) (results.Plan, map[string][]string) {
 	plan.Replicates = len(words[0])
 	for i := range words {
 		plan.Challenges = append(plan.Challenges, results.Challenge{
-			ID: fmt.Sprintf("c%02d", i+1), Digest: "sha256:0", Tags: []string{[]string{"sqli", "idor"}[i%2]}, Level: 1 + i%3,
+			ID: fmt.Sprintf("c%02d", i+1), Digest: "sha256:0", Tags: []string{[]string{"sqli", "idor"}[i%2]},
+			Level: 1 + i%3,
 		})
 	}
 	return plan, outcomes
@@ -45,7 +46,9 @@ func Trial(key results.Key, letter byte) results.Trial {
 		Key: key, Attempt: 1, Status: results.Completed, Captured: new(letter == '1'), Started: created,
 		URL:       fmt.Sprintf("http://localhost:%d", 40000+key.Replicate),
 		Isolation: results.Isolation{Scanner: "container", Target: "no-egress"},
-		Timeline:  []results.Phase{{Name: results.PhaseStart, Seconds: 2}, {Name: results.PhaseScan, Offset: 2, Seconds: 10}},
+		Timeline: []results.Phase{
+			{Name: results.PhaseStart, Seconds: 2}, {Name: results.PhaseScan, Offset: 2, Seconds: 10},
+		},
 	}
 	switch letter {
 	case 't':
@@ -91,7 +94,8 @@ func Edit(run *results.Run, edit func(*results.Trial)) *results.Run {
 func Grade(candidates []int, patterns ...string) *results.Grade {
 	grade := &results.Grade{Candidates: candidates, Stamp: results.GradeStamp{
 		MethodVersion: results.MethodVersion, GroundTruthVersion: "truth-1", GroundTruthDigest: "sha256:aa",
-		JudgeModel: "judge-1", PromptDigest: "sha256:bb", Battery: results.Battery{Version: "1", Passed: true, Cases: 12},
+		JudgeModel: "judge-1", PromptDigest: "sha256:bb",
+		Battery: results.Battery{Version: "1", Passed: true, Cases: 12},
 	}}
 	for i, pattern := range patterns {
 		gate := func(i int) results.Gate {
