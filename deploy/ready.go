@@ -42,11 +42,8 @@ func (l *launch) follow(ctx context.Context, s *compose.Service) error {
 			return err
 		}
 		stopped := !state.State.Running
-		// A job with a restart policy never stays stopped. It is known by having no health check and no port.
-		repeatingJob := state.State.Restarting && state.State.Health == nil && len(s.Declared) == 0
-		succeeded := (stopped || repeatingJob) && state.State.ExitCode == 0
 		switch {
-		case succeeded && s != l.plan.Main() && (ready || !s.MustBeHealthy):
+		case l.jobSucceeded(s, state) && (ready || !s.MustBeHealthy):
 			l.jobs.Store(s.Name, nil)
 			markReady()
 			close(own.finished)
@@ -77,6 +74,13 @@ func (l *launch) follow(ctx context.Context, s *compose.Service) error {
 			return err
 		}
 	}
+}
+
+// jobSucceeded reports whether a service is a job that has ended well.
+func (t *Target) jobSucceeded(s *compose.Service, state container.InspectResponse) bool {
+	// A job with a restart policy never stays stopped. It is known by having no health check and no port.
+	repeating := state.State.Restarting && state.State.Health == nil && len(s.Declared) == 0
+	return (!state.State.Running || repeating) && state.State.ExitCode == 0 && s != t.plan.Main()
 }
 
 func describeExit(state container.InspectResponse) string {

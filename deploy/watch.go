@@ -69,6 +69,10 @@ func (t *Target) Watch(ctx context.Context) (*Watch, error) {
 			stop()
 			return nil, fmt.Errorf("service %s: %w", s.Name, err)
 		}
+		// On a slow engine, a job may be seen to end only after the target is up.
+		if t.jobSucceeded(s, state) {
+			t.jobs.Store(s.Name, nil)
+		}
 		w.before[s.Name] = state
 	}
 	return w, nil
