@@ -20,7 +20,8 @@ import (
 
 func TestClusterWithAKilledWorkerScoresAsALocalRun(t *testing.T) {
 	t.Parallel()
-	r := newClusterRig(t, testkit.NewDockerCLI(t), "--corpus", "practice", "--scanner", "crawler", "--scanner", "reference")
+	r := newClusterRig(t, testkit.NewDockerCLI(t),
+		"--corpus", "practice", "--scanner", "crawler", "--scanner", "reference")
 	doomed := r.worker("doomed")
 	r.worker("second")
 	r.worker("third")

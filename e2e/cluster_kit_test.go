@@ -125,8 +125,13 @@ func (r *clusterRig) worker(name string, args ...string) *testkit.Process {
 // submit starts a run into the folder "run".
 func (r *clusterRig) submit(args ...string) *testkit.Process {
 	p := r.cli.Start(slices.Concat([]string{"run", "--out", "run", "--grade-later"}, r.shared, args)...)
-	watchdog := time.AfterFunc(5*time.Minute, func() { clusterSignal(p, syscall.SIGINT) })
-	r.tb.Cleanup(func() { watchdog.Stop() })
+	// A run that hangs is interrupted shortly before go test's own timeout, so that its output is shown.
+	if t, ok := r.tb.(*testing.T); ok {
+		if deadline, ok := t.Deadline(); ok {
+			watchdog := time.AfterFunc(time.Until(deadline)*9/10, func() { clusterSignal(p, syscall.SIGINT) })
+			t.Cleanup(func() { watchdog.Stop() })
+		}
+	}
 	return p
 }
 

@@ -102,7 +102,8 @@ func (s *queuedTrial) row() progress {
 // reclaimAfter makes the lease so much older, and reclaims what has lapsed.
 func (s *queuedTrial) reclaimAfter(age time.Duration) {
 	ctx := s.t.Context()
-	testkit.Must(s.t, s.queue.exec(ctx, `update flagrant.trials set seen = now() - $2::interval where run = $1`, s.id, age))
+	const statement = `update flagrant.trials set seen = now() - $2::interval where run = $1`
+	testkit.Must(s.t, s.queue.exec(ctx, statement, s.id, age))
 	testkit.Must(s.t, s.queue.Reclaim(ctx))
 }
 
