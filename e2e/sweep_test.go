@@ -28,7 +28,7 @@ func TestARunResumesGrowsAndRefusesToChange(t *testing.T) {
 	run := func(args ...string) testkit.Result {
 		return cli.Run(append([]string{"run", "--config", "conf/weekly.yaml"}, args...)...)
 	}
-	run("--dry-run").Exits(0).Says("2 left to run", "no verdict is possible", "--like")
+	run("--dry-run").Exits(0).Says("2 left to run", "a verdict needs at least 4 replicates", "--like")
 	run().Exits(0)
 	first := loadRun(t, cli).Attempts
 	run("--replicates", "2", "--dry-run").Exits(0).Says("4 planned", "2 left to run", "Time:        about")
