@@ -50,7 +50,7 @@ func TestReportShowsSolutionsThatVerifyRefusesWithoutACodeChallenge(t *testing.T
 	run.edit = func(t *results.Trial, _ *[]findings.Finding) { t.Solved, t.Captured, t.Flag = t.Captured, nil, "" }
 	run.write(t, cli, "run")
 	cli.Run("report", "run").Exits(0).Says("a: solved 50%")
-	cli.Run("verify", "run").Exits(3).Says("has no code challenge")
+	cli.Run("verify", "run").Exits(3).Says("records neither a capture nor a miss")
 }
 
 func TestReportRefusesAReviewThatContradictsItself(t *testing.T) {

@@ -2,7 +2,7 @@ package report
 
 import "flagrant/internal/analysis"
 
-// These types are package analysis's.
+// Summary and the types beside it are package analysis's.
 type (
 	Summary    = analysis.Summary
 	Trial      = analysis.Trial
