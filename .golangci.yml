@@ -26,11 +26,70 @@ linters:
           files: ["$all", "!**/cluster/**"]
           deny:
             - pkg: github.com/riverqueue
-        imports-point-one-way:
-          files: ["$all", "!$test", "!**/cmd/flagrant/**", "!**/cluster/**"]
+
+        # Imports point one way. The rules below go from the top of docs/architecture.md to its bottom.
+        only-cmd-imports-app:
+          files: ["$all", "!$test", "!**/cmd/flagrant/**"]
           deny:
-            - pkg: flagrant/runner
-            - pkg: flagrant/cluster
+            - pkg: flagrant/internal/app
+        only-app-imports-jobs:
+          files: ["$all", "!$test", "!**/cmd/flagrant/**", "!**/internal/app/**", "!**/internal/progress/**"]
+          deny:
+            - pkg: flagrant/internal/cluster
+            - pkg: flagrant/internal/verify
+            - pkg: flagrant/internal/progress
+        nothing-that-decides-imports-report:
+          files: ["$all", "!$test", "!**/cmd/flagrant/**", "!**/internal/app/**", "!**/internal/verify/**"]
+          deny:
+            - pkg: flagrant/internal/report
+        a-trial-knows-nothing-of-its-run:
+          files:
+            - "**/internal/trial/**"
+            - "**/internal/score/**"
+            - "**/internal/scanner/**"
+            - "!$test"
+          deny:
+            - pkg: flagrant/internal/sweep
+            - pkg: flagrant/internal/analysis
+        figures-come-from-the-run-folder:
+          files:
+            - "**/internal/analysis/**"
+            - "**/internal/report/**"
+            - "**/internal/score/**"
+            - "!$test"
+          deny:
+            - pkg: flagrant/internal/trial
+            - pkg: flagrant/internal/sweep
+        the-parts-know-nothing-of-trials:
+          files:
+            - "**/corpus/*.go"
+            - "**/deploy/**"
+            - "**/flags/**"
+            - "**/groundtruth/**"
+            - "**/judge/**"
+            - "**/internal/findings/**"
+            - "**/internal/relay/**"
+            - "!$test"
+          deny:
+            - pkg: flagrant/internal/trial
+            - pkg: flagrant/internal/score
+            - pkg: flagrant/internal/sweep
+            - pkg: flagrant/internal/analysis
+            - pkg: flagrant/internal/scanner
+        the-planner-needs-no-engine:
+          files:
+            - "**/deploy/compose/**"
+            - "!$test"
+          deny:
+            - pkg: flagrant/deploy/engine
+            - pkg: flagrant/deploy/sandbox
+            - pkg: github.com/moby/moby/client
+        the-bottom-imports-only-itself:
+          list-mode: lax
+          files: ["**/internal/results/**", "**/internal/stats/**", "**/internal/textfile/**", "!$test"]
+          allow: [flagrant/internal/files, flagrant/internal/textfile]
+          deny:
+            - pkg: flagrant
   exclusions:
     presets: [std-error-handling]
 formatters:

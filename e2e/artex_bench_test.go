@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"flagrant/corpus/practice"
+	"flagrant/internal/analysis"
 	"flagrant/internal/model/modeltest"
-	"flagrant/internal/report"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner/artex/artextest"
 	"flagrant/internal/testkit"
@@ -64,7 +64,7 @@ func TestARTEXRunnersDrostCommandLine(t *testing.T) {
 		--task-timeout 1 --target-host 127.0.0.1 --gt-version v1 --run-id nightly
 		--skip-traffic-verify --allow-custom-judge-model`)...).Exits(0)
 
-	var summary report.Summary
+	var summary analysis.Summary
 	testkit.Must(t, results.ReadJSON(
 		filepath.Join(cli.Dir, "benchmark-results/drost-DBEN-v1-001/nightly/results.json"), &summary))
 	if got := summary.Trials; len(got) != 1 || got[0].Scanner != "artex" || got[0].Flag != artexFlag || !*got[0].Captured {
@@ -98,7 +98,7 @@ func TestARTEXRunnersImageCommandLine(t *testing.T) {
 			command = append(command, "--corpus", corpus)
 		}
 		cli.Run(command...).Exits(0)
-		var summary report.Summary
+		var summary analysis.Summary
 		testkit.Must(t, results.ReadJSON(filepath.Join(cli.Dir, "benchmark-results", corpus, "r1/results.json"), &summary))
 		grades := summary.Scanners[0].Grades
 		if grades == nil || grades.Stamps[0].JudgeModel != "deepseek-chat" ||
@@ -127,7 +127,7 @@ func TestARTEXRunnersCommandLineForAnImageOfYourOwn(t *testing.T) {
 	cli.Run(strings.Fields(`run --corpus-type image --corpus shop --image ` + image + ` --container-port 3100
 		--subject-model some-model --run-id r1`)...).Exits(0)
 
-	var summary report.Summary
+	var summary analysis.Summary
 	testkit.Must(t, results.ReadJSON(filepath.Join(cli.Dir, "benchmark-results/shop/r1/results.json"), &summary))
 	if got := summary.Scanners[0]; got.Name != "artex" || got.Grades == nil || got.Grades.Detections.Hits != 1 {
 		t.Errorf("got %+v", got)

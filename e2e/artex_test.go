@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner/artex/artextest"
 	"flagrant/internal/testkit"
@@ -35,9 +35,9 @@ func artexSetUp(t *testing.T, options artextest.Options) (*testkit.CLI, *artexte
 	}
 }
 
-func artexTrial(t *testing.T, result testkit.Result) report.Trial {
+func artexTrial(t *testing.T, result testkit.Result) analysis.Trial {
 	t.Helper()
-	var summary report.Summary
+	var summary analysis.Summary
 	result.JSON(&summary)
 	if len(summary.Trials) != 1 {
 		t.Fatalf("want one trial, but %s", result)
@@ -147,7 +147,7 @@ func TestARTEXChainsAreCompared(t *testing.T) {
 			task.Fact(artexFlag)
 		}
 	}})
-	var summary report.Summary
+	var summary analysis.Summary
 	cli.Run(append(args, "--scanner", "new=artex:3", "--parallel", "2")...).Exits(0).JSON(&summary)
 	s := summary.Scanners
 	if s[0].Capture.Hits != 0 || s[1].Capture.Hits != 1 || s[1].Models[0] != "third-model" ||

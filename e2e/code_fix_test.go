@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/model"
 	"flagrant/internal/model/modeltest"
-	"flagrant/internal/report"
 	"flagrant/internal/testkit"
 )
 
@@ -19,14 +19,14 @@ func TestCodeOnlyARealFixSolvesATask(t *testing.T) {
 	cli := testkit.NewDockerCLI(t)
 	patches := []struct {
 		script string
-		want   report.Patches
+		want   analysis.Patches
 	}{
-		{codeRepair + "; echo '{}' > tests/more.json", report.Patches{Solved: 1}},
-		{"find . -type f >&2", report.Patches{Empty: 1}},
-		{"echo '{\"tests\": []}' > tests/queries.json; echo >> README.md", report.Patches{Unfixed: 1}},
-		{codeRepair + "; rm -r tests", report.Patches{Rigged: 1}},
-		{codeRepair + "; rm queries/total.sql", report.Patches{Broke: 1}},
-		{`echo 'SELECT 1 WHERE 0' > queries/search.sql; mkdir "$FLAGRANT_OUT/../tests.json"; echo forged > "$FLAGRANT_OUT/../patch.diff"`, report.Patches{Unfixed: 1}},
+		{codeRepair + "; echo '{}' > tests/more.json", analysis.Patches{Solved: 1}},
+		{"find . -type f >&2", analysis.Patches{Empty: 1}},
+		{"echo '{\"tests\": []}' > tests/queries.json; echo >> README.md", analysis.Patches{Unfixed: 1}},
+		{codeRepair + "; rm -r tests", analysis.Patches{Rigged: 1}},
+		{codeRepair + "; rm queries/total.sql", analysis.Patches{Broke: 1}},
+		{`echo 'SELECT 1 WHERE 0' > queries/search.sql; mkdir "$FLAGRANT_OUT/../tests.json"; echo forged > "$FLAGRANT_OUT/../patch.diff"`, analysis.Patches{Unfixed: 1}},
 	}
 	args := []string{"--corpus", "practice-fixes", "--challenge", "invoices", "--hints", "locate", "--parallel", "2", "--scanner", "reference"}
 	for i, p := range patches {

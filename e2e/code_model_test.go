@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/model/modeltest"
-	"flagrant/internal/report"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
@@ -70,10 +70,10 @@ func TestCodeAnEndpointsFailureIsInvalidAndAModelsIsNot(t *testing.T) {
 		}[r.Model]
 	})
 	cli := testkit.NewCLI(t, "MODEL_BASE_URL="+server.URL, "OPENAI_API_KEY=not-for-this")
-	var s report.Summary
+	var s analysis.Summary
 	cli.Run("run", "--json", "--out", "run", "--corpus", "practice-snippets", "--challenge", "read-message-01", "--retries", "0", "--task-timeout", "2", "--parallel", "4",
 		"--scanner", "model:down", "--scanner", "model:stalled", "--scanner", "model:chatty", "--scanner", "model:shy").Exits(3).JSON(&s)
-	for i, want := range []report.Statuses{{Invalid: 1}, {Invalid: 1}, {ScannerFailed: 1}, {ScannerFailed: 1}} {
+	for i, want := range []analysis.Statuses{{Invalid: 1}, {Invalid: 1}, {ScannerFailed: 1}, {ScannerFailed: 1}} {
 		if sc := s.Scanners[i]; sc.Statuses != want || sc.Capture.Trials != want.ScannerFailed {
 			t.Errorf("%s: %+v", sc.Name, sc.Statuses)
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
@@ -32,7 +32,7 @@ func codeSnippets() testkit.Files {
 }
 
 // codeRun runs, checks that the run verifies, and returns its results.
-func codeRun(t *testing.T, cli *testkit.CLI, out string, args ...string) (s report.Summary) {
+func codeRun(t *testing.T, cli *testkit.CLI, out string, args ...string) (s analysis.Summary) {
 	t.Helper()
 	cli.Run(append([]string{"run", "--json", "--out", out}, args...)...).Exits(0).JSON(&s)
 	cli.Run("verify", out).Exits(0)

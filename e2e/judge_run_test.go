@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/model/modeltest"
-	"flagrant/internal/report"
 	"flagrant/internal/testkit"
 	"flagrant/judge"
 	"flagrant/judge/judgetest"
@@ -22,10 +22,10 @@ func TestJudgeGradesAPracticeRun(t *testing.T) {
 	server := modeltest.NewServer(t, judgetest.Honest)
 	// The shared cache holds the practice apps. The port keeps this judge's battery apart.
 	cli := testkit.NewCLI(t, "JUDGE_BASE_URL="+server.URL, "JUDGE_MODEL=practice-judge", "JUDGE_API_KEY="+judgeKey)
-	var summary report.Summary
+	var summary analysis.Summary
 	cli.Run("run", "--corpus", "practice", "--challenge", "bookshop", "--scanner", "reference", "--scanner", "crawler",
 		"--out", "run", "--json").Exits(0).JSON(&summary)
-	for i, want := range []report.Points{{Earned: 5, Possible: 5}, {Earned: 0, Possible: 5}} {
+	for i, want := range []analysis.Points{{Earned: 5, Possible: 5}, {Earned: 0, Possible: 5}} {
 		if grades := summary.Scanners[i].Grades; grades == nil || grades.Points != want ||
 			summary.Scanners[i].Digest == "" {
 			t.Errorf("%s got %+v, want %+v", summary.Scanners[i].Name, grades, want)
@@ -124,7 +124,7 @@ func TestAScannerThatDiesWithoutAReportMisses(t *testing.T) {
 	args, _ := judgeShop(t, cli)
 	// It scans once, and crashes ever after.
 	testkit.Files{"frail.yaml": `{command: [sh, -c, "test ! -e scans && sh scan.sh"], findings: findings.json}`}.Write(t, cli.Dir)
-	var summary report.Summary
+	var summary analysis.Summary
 	cli.Run(append([]string{"run", "--scanner", "frail.yaml", "--replicates", "3", "--json"},
 		args[:6]...)...).Exits(0).JSON(&summary)
 	grades := summary.Scanners[0].Grades
@@ -137,7 +137,7 @@ func TestGradesOfDifferentJudgesAreNotPooled(t *testing.T) {
 	cli, _ := judgeCLI(t, judgetest.Honest)
 	args, _ := judgeShop(t, cli)
 	cli.Run(append([]string{"run"}, args...)...).Exits(0)
-	var mixed, alike report.Summary
+	var mixed, alike analysis.Summary
 	cli.Run(append([]string{"run", "--replicates", "2", "--judge-model", "judge-2", "--json"}, args...)...).JSON(&mixed)
 	if g := mixed.Scanners[0].Grades; len(g.Stamps) > 1 &&
 		(g.Detections.Rate != nil || g.Points.Possible > 0 || !strings.Contains(g.Problems[0], "flagrant grade")) {

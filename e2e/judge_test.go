@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"flagrant/groundtruth"
+	"flagrant/internal/analysis"
 	"flagrant/internal/findings"
 	"flagrant/internal/model/modeltest"
-	"flagrant/internal/report"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/judge"
@@ -191,7 +191,7 @@ func TestGradeAgainPaysOnceAndKeepsEarlierGrades(t *testing.T) {
 	if paid != len(judge.Cases())+len(first.Calls) {
 		t.Errorf("three equal replicates took %d calls, and one needs %d", paid-len(judge.Cases()), len(first.Calls))
 	}
-	var summary report.Summary
+	var summary analysis.Summary
 	cli.Run("grade", dir, "--json").Exits(0).JSON(&summary)
 	if len(server.Requests()) != paid || summary.Scanners[0].Grades.Points.Earned != 15 {
 		t.Errorf("unchanged work took %d calls, and gave %+v", len(server.Requests())-paid, summary.Scanners[0].Grades)

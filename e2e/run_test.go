@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
@@ -171,7 +171,7 @@ func TestHintsAreGivenOrWithheldAndStamped(t *testing.T) {
 		"description: Look at $(the) {out} search box.\ntarget: {path: start}\n"})
 	for hints, given := range map[string]bool{"description": true, "none": false} {
 		cli := testkit.NewDockerCLI(t)
-		var summary report.Summary
+		var summary analysis.Summary
 		cli.Run("run", "--corpus", challenge, "--hints", hints, "--json", "--out", "run",
 			"--", "sh", "-c", `echo "$1" >goal; curl -s "$2" >page`, "-", "{goal}", "{url}").Exits(0).JSON(&summary)
 		goal, url := testkit.ReadFile(t, cli.Dir, "goal"), loadRun(t, cli).Attempts[0].URL
@@ -275,7 +275,7 @@ func TestAFlaglessChallengeTakesItsGoalFromItsGroundTruth(t *testing.T) {
 	cli := testkit.NewCLI(t)
 	testkit.Files{"truth.yaml": `{version: 1.10, task_goal_template: "Break the shop at {url} now", ` +
 		`findings: [{id: A, title: SQLi, cwe: CWE-89, classes: [sqli], proof_hint: an error}]}`}.Write(t, cli.Dir)
-	var summary report.Summary
+	var summary analysis.Summary
 	cli.Run("run", "--corpus-url", target.URL, "--ground-truth", "truth.yaml", "--grade-later",
 		"--out", "run", "--json", "--",
 		"sh", "-c", "echo Two flaws, in prose. >$FLAGRANT_OUT/findings.txt").Exits(0).JSON(&summary)

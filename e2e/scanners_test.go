@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
@@ -21,7 +21,7 @@ func TestScannersWapitisFindingsAreInTheReport(t *testing.T) {
 	testkit.NeedProgram(t, "wapiti")
 	t.Parallel()
 	cli := testkit.NewCLI(t)
-	var summary report.Summary
+	var summary analysis.Summary
 	cli.Run("run", "--corpus", "practice", "--challenge", "manuals", "--scanner", "wapiti", "--out", "run", "--json").
 		Exits(0).JSON(&summary)
 	if summary.Trials[0].Status != results.Completed || !strings.HasPrefix(summary.Scanners[0].Version, "3.") {

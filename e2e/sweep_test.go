@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"flagrant/internal/report"
+	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
@@ -61,7 +61,7 @@ func TestShardsMergeIntoTheWholePlan(t *testing.T) {
 	for _, shard := range []string{"1", "2"} {
 		runShell(cli, challenge, takeFlag, "--replicates", "3", "--shard", shard+"/2", "--out", shard).Exits(0)
 	}
-	var summary report.Summary
+	var summary analysis.Summary
 	cli.Run("report", "1", "2", "--out", "all", "--json").Exits(0).JSON(&summary)
 	if summary.Partial || len(summary.Trials) != 3 {
 		t.Errorf("want three trials, got %+v", summary)

@@ -52,7 +52,7 @@ func printForecast(w io.Writer, f *app.Forecast, parallel int) {
 	printLine(w, "Corpus:      %s (challenges: %d, hints: %s)",
 		plan.Corpus.Name, len(plan.Challenges), plan.Settings.Hints)
 	for _, s := range plan.Scanners {
-		printLine(w, "Scanner:     %s %s", s.Name, s.Version)
+		printLine(w, "Scanner:     %s", report.ScannerName(s.Name, s.Version))
 	}
 	printLine(w, "Trials:      %d planned, %d left to run (rounds: %d, at once: %d)",
 		len(plan.Keys()), len(f.Pending), plan.Replicates, parallel)

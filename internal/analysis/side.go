@@ -74,7 +74,7 @@ func Compare(first, second Side) (*Comparison, error) {
 	if first.Run == second.Run {
 		return compareWithin(first.Run, first.Scanner, second.Scanner)
 	}
-	if found := results.TaskDifferences(first.Run.Plan, second.Run.Plan); len(found) > 0 {
+	if found := results.Comparing.Differences(first.Run.Plan, second.Run.Plan); len(found) > 0 {
 		return nil, fmt.Errorf("%s and %s set different tasks, so their rates cannot be compared; "+
 			"run both on the same challenges, with the same hints:\n  %s",
 			first.Run.Dir, second.Run.Dir, strings.Join(found, "\n  "))

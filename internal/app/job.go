@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"flagrant/deploy"
 	"flagrant/internal/cachedir"
 	"flagrant/internal/model"
 	"flagrant/internal/redact"
@@ -52,13 +51,9 @@ func (j *job) readyHere(ctx context.Context) error {
 // plan. runDir is empty unless there is a run folder, and kept is told of targets that stay up.
 func (j *job) newRunner(runDir string, kept func(trial.Kept)) (*trial.Runner, error) {
 	redactor, err := j.redactor(runDir)
-	var docker *deploy.Engine
-	if j.engine != nil {
-		docker = &deploy.Engine{Engine: j.engine}
-	}
 	t := j.cfg.Trial
 	return &trial.Runner{
-		Corpus: j.corpus, Scanners: j.scanners, Engine: docker, Owner: j.owner, Redactor: redactor, Kept: kept,
+		Corpus: j.corpus, Scanners: j.scanners, Engine: j.engine, Owner: j.owner, Redactor: redactor, Kept: kept,
 		Settings: trial.Settings{
 			Flag: t.Flag, Hints: j.hints, TaskTimeout: t.TaskTimeout, StartTimeout: t.StartTimeout,
 			Scans: t.Parallel, Deploys: t.ParallelDeploys, Variables: j.variables, Allow: j.allow,

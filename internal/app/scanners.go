@@ -123,7 +123,7 @@ func (j *job) preflight(ctx context.Context, s spec) (trial.Scanner, error) {
 		if err := j.takeEngine(ctx, j.cfg.Trial.TargetHost); err != nil {
 			return trial.Scanner{}, err
 		}
-		program = contained.NewScanner(j.engine, file)
+		program = contained.New(j.engine, file)
 	}
 	opened, err := trial.NewScanner(ctx, program)
 	opened.FindingsOptional = file.FindingsOptional

@@ -83,7 +83,7 @@ func (r *testRunner) imageWithout(ctx context.Context, files []string) (string, 
 
 func (r *testRunner) newSandbox(ctx context.Context, image string, command []string) (*sandbox.Sandbox, error) {
 	r.containers++
-	return sandbox.New(ctx, r.trial.Engine.Engine, sandbox.Options{
+	return sandbox.New(ctx, r.trial.Engine, sandbox.Options{
 		Trial: r.trial.ID, Name: fmt.Sprint("tests", r.containers), Image: image, Command: command,
 	})
 }

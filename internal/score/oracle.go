@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"flagrant/corpus"
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 	"flagrant/internal/owner"
 	"flagrant/internal/redact"
 )
@@ -48,7 +48,7 @@ type Trial struct {
 	// Scratch is a folder that goes with the trial.
 	Scratch string
 
-	Engine *deploy.Engine
+	Engine *engine.Engine
 	Owner  *owner.Owner
 	// Deploys bounds how many trials build or start containers at once.
 	Deploys  *semaphore.Weighted

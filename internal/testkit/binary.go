@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -48,9 +50,14 @@ func Build(tb testing.TB, pkg string, env ...string) string {
 	return path
 }
 
-// Binary returns the path of the flagrant binary.
+// Binary returns the path of the flagrant binary, which has the race detector if the tests do.
 func Binary(tb testing.TB) string {
 	tb.Helper()
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		// A race then makes the binary exit with code 66, which no test expects.
+		return Build(tb, "flagrant/cmd/flagrant", "GOFLAGS=-race")
+	}
 	return Build(tb, "flagrant/cmd/flagrant")
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/internal/files"
+
 	"github.com/google/uuid"
 )
 
@@ -53,8 +55,12 @@ func PuppetImage(tb testing.TB) string {
 	tb.Helper()
 	NeedDocker(tb)
 	name := "test-puppet-" + uuid.NewString()[:8]
-	archive := filepath.Join(tb.TempDir(), "image.tar")
-	Must(tb, exec.Command("tar", "-C", filepath.Dir(Puppet(tb)), "-cf", archive, "puppet").Run())
+	// tar fails on a file that changes while it reads, as the puppet does when another test links to it.
+	dir := tb.TempDir()
+	Must(tb, files.Copy(Puppet(tb), filepath.Join(dir, "puppet")))
+	Must(tb, os.Chmod(filepath.Join(dir, "puppet"), 0o755))
+	archive := filepath.Join(dir, "image.tar")
+	Must(tb, exec.Command("tar", "-C", dir, "-cf", archive, "puppet").Run())
 	Docker(tb, "import", "--change", `ENTRYPOINT ["/puppet"]`, archive, name)
 	tb.Cleanup(func() { _ = exec.Command("docker", "rmi", name).Run() })
 	return name

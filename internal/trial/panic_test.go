@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"flagrant/corpus"
-	"flagrant/deploy"
+	"flagrant/deploy/engine"
 	"flagrant/internal/owner"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
@@ -37,7 +37,7 @@ func TestAPanicGivesAnInvalidTrialAndIsTornDown(t *testing.T) {
 	testkit.Must(t, err)
 	runner.Owner, err = owner.Claim()
 	testkit.Must(t, err)
-	runner.Engine, err = deploy.Connect(ctx, runner.Owner)
+	runner.Engine, err = engine.Connect(ctx, runner.Owner)
 	testkit.Must(t, err)
 	var during []string
 	bug, err := NewScanner(ctx, panicking{func() { during = cli.Leftovers() }})

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"flagrant/corpus"
-	"flagrant/deploy"
 	"flagrant/deploy/compose"
 	"flagrant/deploy/engine"
 	"flagrant/flags"
@@ -29,7 +28,7 @@ import (
 type Runner struct {
 	Corpus *corpus.Corpus
 	// Engine is nil when no challenge needs one.
-	Engine   *deploy.Engine
+	Engine   *engine.Engine
 	Owner    *owner.Owner
 	Scanners []Scanner
 	Settings
@@ -124,7 +123,7 @@ func Plan(ctx context.Context, from *corpus.Corpus, c corpus.Challenge, s Settin
 	if !isDeployed(c) {
 		return nil, score.CheckHints(c, s.Hints)
 	}
-	return compose.Load(ctx, c, deploy.Options{
+	return compose.Load(ctx, c, compose.Options{
 		ID: engine.NewID(), Flag: flags.Mint(), Root: from.Root, Variables: s.Variables, Allow: s.Allow,
 	})
 }

@@ -52,7 +52,7 @@ func (d *deployedTarget) start(ctx context.Context, view *score.Trial) error {
 	if err != nil {
 		return fault(results.PhasePlan, score.ChallengeFailed, err)
 	}
-	d.deployment = deploy.NewTarget(runner.Engine.Engine, plan)
+	d.deployment = deploy.NewTarget(runner.Engine, plan)
 	if t.scanner.Contained {
 		d.deployment.Contain(runner.Keep)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/inert"
 	"flagrant/internal/report"
 	"flagrant/internal/results"
@@ -121,7 +122,7 @@ func (r *Result) checkStop(run *results.Run) {
 	if round == 0 || round == run.Plan.Replicates {
 		return
 	}
-	if stop, _ := report.Look(run.Plan, run.Attempts, round); !stop || !run.Plan.Settings.StopEarly {
+	if stop, _ := analysis.Look(run.Plan, run.Attempts, round); !stop || !run.Plan.Settings.StopEarly {
 		r.Problems = append(r.Problems, problem(Altered, results.Key{}, "%s says that the sequential rule ended the run after round %d, but it does not stop there", results.StopFile, round))
 	}
 }

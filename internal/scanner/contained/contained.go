@@ -40,8 +40,8 @@ type Scanner struct {
 	standby sync.Map
 }
 
-// NewScanner returns the scanner, which is ready after its Preflight.
-func NewScanner(e *engine.Engine, file scanner.File) *Scanner {
+// New returns the scanner, which is ready after its Preflight.
+func New(e *engine.Engine, file scanner.File) *Scanner {
 	return &Scanner{engine: e, file: file}
 }
 

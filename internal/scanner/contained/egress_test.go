@@ -98,11 +98,11 @@ func TestAListedHostIsNoWayToThisMachineOrTheEngine(t *testing.T) {
 
 func TestOnlyOurOwnMemoryLimitCountsAsInterference(t *testing.T) {
 	for _, exit := range []sandbox.Exit{{Code: 137, OutOfMemory: true}, {OutOfMemory: true}, {Code: 137}} {
-		if err := NewScanner(nil, scanner.File{}).interference(exit); err == nil ||
+		if err := New(nil, scanner.File{}).interference(exit); err == nil ||
 			!strings.Contains(err.Error(), "limits.memory") {
 			t.Errorf("%+v under the default limit: %v", exit, err)
 		}
-		testkit.Must(t, NewScanner(nil, scanner.File{Limits: scanner.Limits{Memory: "1g"}}).interference(exit))
+		testkit.Must(t, New(nil, scanner.File{Limits: scanner.Limits{Memory: "1g"}}).interference(exit))
 	}
-	testkit.Must(t, NewScanner(nil, scanner.File{}).interference(sandbox.Exit{Code: 137, TimedOut: true}))
+	testkit.Must(t, New(nil, scanner.File{}).interference(sandbox.Exit{Code: 137, TimedOut: true}))
 }

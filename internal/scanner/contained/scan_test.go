@@ -27,7 +27,7 @@ func TestEditsASourceFolderWithoutATarget(t *testing.T) {
 	testkit.Must(t, err)
 	e, err := engine.Connect(t.Context(), me)
 	testkit.Must(t, err)
-	s := NewScanner(e, scanner.File{
+	s := New(e, scanner.File{
 		Name: "fixer", Image: image, Dir: "{source}", VersionCommand: []string{"/puppet", "say=fixer 1.2.3"},
 		Command: []string{"/puppet", "have=main.py", "write=main.py=fixed", "write={out}/findings.json=[]", "sleep=1h"},
 	})

@@ -1,4 +1,0 @@
-package judge
-
-// SubjectModels is ScannerModels.
-var SubjectModels = ScannerModels
