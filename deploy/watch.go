@@ -15,14 +15,14 @@ import (
 
 	"flagrant/deploy/compose"
 	"flagrant/deploy/engine"
+	"flagrant/internal/results"
 )
 
 // A Death is a service that stopped after its target was up.
 type Death struct {
 	Description string
-	// Lost says that the engine, the machine or someone using them did it,
-	// and not the service itself or the scanner.
-	Lost bool
+	// Cause is results.TargetBroke, TargetKilled or StoppedThroughEngine.
+	Cause results.Cause
 	// At is when it was seen to stop for good, by this machine's clock, if it was.
 	At time.Time
 }
@@ -122,26 +122,21 @@ func (w *Watch) deathOf(ctx context.Context, s *compose.Service) *Death {
 	w.mutex.Lock()
 	seen := w.seen[before.ID]
 	w.mutex.Unlock()
-	// A service with no memory limit of its own is killed only when the machine runs short.
-	unlimited := s.Host.Memory == 0
 	switch {
 	case err != nil:
-		return &Death{Description: "the engine lost it: " + err.Error(), Lost: true}
+		return &Death{Description: "the engine lost it: " + err.Error(), Cause: results.TargetBroke}
 	case seen.stopped:
-		return &Death{Description: "it was stopped through the engine", Lost: true}
+		return &Death{Description: "it was stopped through the engine", Cause: results.StoppedThroughEngine}
 	case !now.State.Running && now.State.ExitCode == 0 && s != w.target.plan.Main():
 		return nil
+	case !now.State.Running && now.State.ExitCode == killedCode && !now.State.OOMKilled:
+		return &Death{Description: describeExit(now), Cause: results.TargetKilled, At: seen.lastEnded}
 	case !now.State.Running:
-		killed := unlimited && (now.State.ExitCode == killedCode || now.State.OOMKilled)
-		// An engine that restarts gives code 255 to what it finds dead, but programs choose that code too.
-		foundDead := now.State.ExitCode == 255 && w.cutOff.Load()
-		return &Death{Description: describeExit(now), Lost: killed || foundDead, At: seen.lastEnded}
-	case now.RestartCount > before.RestartCount && unlimited && seen.killed:
-		return &Death{Description: "it was killed and restarted", Lost: true}
+		return &Death{Description: describeExit(now), Cause: results.TargetBroke, At: seen.lastEnded}
 	case now.RestartCount > before.RestartCount:
-		return &Death{Description: "it crashed and was restarted"}
+		return &Death{Description: "it crashed and was restarted", Cause: results.TargetBroke}
 	case now.State.StartedAt != before.State.StartedAt:
-		return &Death{Description: "the engine restarted it", Lost: true}
+		return &Death{Description: "the engine restarted it", Cause: results.TargetBroke}
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 func newReportCommand() *cobra.Command {
 	var out string
+	var rescore bool
 	cmd := &cobra.Command{
 		Use:   "report RUN...",
 		Short: "Rewrite a run's reports, or merge shards into one run",
@@ -31,7 +32,7 @@ left as they are.`,
 					return err
 				}
 			}
-			summary, err := app.Report(dir)
+			summary, err := app.Report(cmd.Context(), dir, rescore)
 			return show(cmd, summary, func(w io.Writer, s *analysis.Summary) {
 				report.Print(w, s)
 				printLine(w, "\nReport: %s", filepath.Join(dir, report.HTMLFile))
@@ -39,6 +40,7 @@ left as they are.`,
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "the new `folder` for merged shards (default benchmark-results/merged-TIME)")
+	cmd.Flags().BoolVar(&rescore, "rescore", false, "first bring a run of an earlier method to today's, from its evidence")
 	cmd.Flags().Bool("json", false, "print results.json")
 	return cmd
 }

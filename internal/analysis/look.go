@@ -10,11 +10,13 @@ import (
 // Look applies the sequential rule at the end of a round, to the attempts so
 // far, in any order. It stops once every later scanner either differs from the
 // first or is within the margin of it. After the last round nothing is left to stop.
-func Look(plan results.Plan, trials []results.Trial, round int) (stop bool, reason string) {
+func Look(soFar *results.Run, round int) (stop bool, reason string) {
+	plan := soFar.Plan
 	if round >= plan.Replicates || len(plan.Scanners) < 2 {
 		return false, ""
 	}
-	run := &results.Run{Plan: plan, Attempts: slices.Clone(trials), Stop: &results.Stop{Round: round}}
+	run := &results.Run{Plan: plan, Journal: soFar.Journal, Stop: &results.Stop{Round: round}}
+	run.Attempts = slices.Clone(soFar.Attempts)
 	run.Plan.Settings.StopEarly = true
 	results.SortAttempts(run.Attempts)
 	counted, missing := run.Planned()

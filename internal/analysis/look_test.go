@@ -36,12 +36,12 @@ func TestLook(t *testing.T) {
 		{[]int{0, 40, 40}, "b is better than a; c is better than a"},
 	} {
 		run := firstRound(c.wins...)
-		if stop, reason := Look(run.Plan, run.Attempts, 1); stop != (c.want != "") || reason != c.want {
+		if stop, reason := Look(run, 1); stop != (c.want != "") || reason != c.want {
 			t.Errorf("%v: got %v, %q", c.wins, stop, reason)
 		}
 	}
 	run := firstRound(0, 40)
-	if stop, _ := Look(run.Plan, run.Attempts[1:], 1); stop {
+	if stop, _ := Look(&results.Run{Plan: run.Plan, Attempts: run.Attempts[1:]}, 1); stop {
 		t.Error("stopped before the round had ended")
 	}
 }
@@ -54,11 +54,11 @@ func TestLookWaitsForEveryGrade(t *testing.T) {
 	for i := range run.Plan.Challenges {
 		run.Plan.Challenges[i].Flagless = true
 	}
-	if stop, _ := Look(run.Plan, run.Attempts, 1); !stop {
+	if stop, _ := Look(run, 1); !stop {
 		t.Error("did not stop at a plain verdict")
 	}
 	run.Attempts[0].Grade = nil
-	if stop, _ := Look(run.Plan, run.Attempts, 1); stop {
+	if stop, _ := Look(run, 1); stop {
 		t.Error("stopped before the round was graded")
 	}
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // A Class says what sort of trouble an error is.
@@ -42,14 +43,14 @@ func Usage(err error) error {
 	return Error{WrongUsage, err}
 }
 
-// usageIf marks an error as WrongUsage if it has the given cause.
-func usageIf(err, cause error) error {
-	if errors.Is(err, cause) {
+func usagef(format string, args ...any) error { return Error{WrongUsage, fmt.Errorf(format, args...)} }
+
+func invalidf(format string, args ...any) error { return Error{Invalid, fmt.Errorf(format, args...)} }
+
+// usageIf marks an error as wrong usage if it is one of the given ones.
+func usageIf(err error, causes ...error) error {
+	if slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) }) {
 		return Usage(err)
 	}
 	return err
 }
-
-func usagef(format string, args ...any) error { return Error{WrongUsage, fmt.Errorf(format, args...)} }
-
-func invalidf(format string, args ...any) error { return Error{Invalid, fmt.Errorf(format, args...)} }

@@ -33,6 +33,11 @@ func Preview(ctx context.Context, cfg Config, like string) (*Forecast, error) {
 	if err := j.openScanners(ctx, cfg.Queue != ""); err != nil {
 		return nil, err
 	}
+	if cfg.GroundTruth != "" {
+		if _, err := truthsForRun(ctx, cfg, j.corpus.Challenges); err != nil {
+			return nil, err
+		}
+	}
 	_, plan, err := j.plan(ctx, "", nil)
 	if err != nil {
 		return nil, err
@@ -41,7 +46,7 @@ func Preview(ctx context.Context, cfg Config, like string) (*Forecast, error) {
 	if cfg.Sweep.Out != "" {
 		run, err = results.Resume(cfg.Sweep.Out, plan)
 		if err != nil {
-			return nil, usageIf(err, results.ErrOtherPlan)
+			return nil, usageIf(err, results.ErrOtherPlan, results.ErrOtherFolder)
 		}
 	}
 	earlier := run

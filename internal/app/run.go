@@ -78,9 +78,13 @@ func Run(ctx context.Context, cfg Config, w io.Writer) (result RunResult, err er
 	}
 	run, unlock, err := results.OpenRun(result.Dir, plan)
 	if err != nil {
-		return result, usageIf(err, results.ErrOtherPlan)
+		return result, usageIf(err, results.ErrOtherPlan, results.ErrOtherFolder)
 	}
 	defer unlock()
+	// The reports are written last, and a mistake in the review must not come to light only then.
+	if _, err := results.LoadReview(run.Dir); err != nil {
+		return result, Usage(err)
+	}
 	if err := truths.store(run.Dir, cfg.GroundTruth != ""); err != nil {
 		return result, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"flagrant/internal/analysis"
 	"flagrant/internal/report"
+	"flagrant/internal/rescore"
 	"flagrant/internal/results"
 	"flagrant/internal/verify"
 )
@@ -20,13 +21,21 @@ import (
 // maxStoredTrials keeps a damaged or hostile plan from using up the memory.
 const maxStoredTrials = 5_000_000
 
-// Report rewrites the reports of the run in dir.
-func Report(dir string) (*analysis.Summary, error) {
+// Report rewrites the reports of the run in dir. With rescoring, it first brings the run to today's method.
+func Report(ctx context.Context, dir string, rescoring bool) (*analysis.Summary, error) {
 	run, unlock, err := loadLocked(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
+	if rescoring {
+		if err := rescore.Run(ctx, run, reportFiles()); err != nil {
+			return nil, err
+		}
+		if run, err = results.Load(dir); err != nil {
+			return nil, err
+		}
+	}
 	return writeReports(run, nil)
 }
 
@@ -51,11 +60,14 @@ func Merge(shards []string, out string) (string, error) {
 	if err := results.CheckMerge(out, runs); err != nil {
 		return "", Usage(err)
 	}
-	var derived []string
+	return out, results.Merge(out, runs, reportFiles())
+}
+
+func reportFiles() (names []string) {
 	for _, view := range report.Views() {
-		derived = append(derived, view.File)
+		names = append(names, view.File)
 	}
-	return out, results.Merge(out, runs, derived)
+	return names
 }
 
 // Verify recomputes every figure of the run in dir. The result is nil if it could not try.
@@ -107,7 +119,7 @@ func load(dir string) (*results.Run, error) {
 	}
 	run, err := results.Load(dir)
 	if err != nil {
-		return nil, usageIf(err, fs.ErrNotExist)
+		return nil, usageIf(err, fs.ErrNotExist, results.ErrOtherFolder)
 	}
 	trials := float64(run.Plan.Replicates) * float64(len(run.Plan.Challenges)) * float64(len(run.Plan.Scanners))
 	if trials < 1 || trials > maxStoredTrials {

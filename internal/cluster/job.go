@@ -12,6 +12,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 // PhaseQueued is the phase of a trial that no worker has.
@@ -41,10 +42,10 @@ func (a attempt) String() string {
 
 // invalid returns the record of an attempt for which the cluster has no usable result.
 func (a attempt) invalid(reason string) results.Trial {
-	return results.Trial{
-		Key: a.Key, Attempt: a.Attempt, Started: time.Now().UTC(),
-		Status: results.Invalid, Fault: results.PhaseStore, Reason: reason,
-	}
+	record := results.Trial{Key: a.Key, Attempt: a.Attempt, Started: time.Now().UTC()}
+	record.Observed.Faults = []results.Fault{{Phase: results.PhaseStore, Cause: results.MachineFailed, Detail: reason}}
+	score.Decide(&record, score.Score{})
+	return record
 }
 
 // jobArgs are the arguments of a River job. They name what a worker already

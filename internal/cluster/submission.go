@@ -126,6 +126,7 @@ func (s *submission) Run(ctx context.Context, job trial.Job) (results.Trial, err
 				return results.Trial{}, trial.ErrWithdrawn
 			}
 			if row.Finished {
+				job.Phase(results.PhaseStore)
 				return s.collect(ctx, row, job.Dir)
 			}
 			job.Phase(row.Phase)

@@ -33,14 +33,9 @@ func (s *submission) takeOver(ctx context.Context, sw *sweep.Sweep) error {
 		return err
 	}
 	// next holds the number of each pending trial's next attempt.
-	next := map[results.Key]int{}
+	next, last := map[results.Key]int{}, sw.Run.LastAttempts()
 	for _, key := range sw.Pending() {
-		next[key] = 1
-	}
-	for _, t := range sw.Run.Attempts {
-		if next[t.Key] > 0 {
-			next[t.Key] = t.Attempt + 1
-		}
+		next[key] = last[key] + 1
 	}
 	var stale []int64
 	for _, row := range taken {

@@ -23,7 +23,9 @@ const stopGrace = 3 * beatTimeout
 type runState struct {
 	// checkOffer fails if the worker no longer has what it offered. It looks only once.
 	checkOffer func() error
-	breaker    *sweep.Breaker
+	// outages counts the trials in a row that the breaker took for an outage.
+	outages int
+	breaker *sweep.Breaker
 }
 
 // work runs a job's trial and sends its result, or else hands it back.
@@ -87,7 +89,7 @@ func (w *Worker) runAndSend(leaseCtx, trialCtx context.Context, job *fetchedJob,
 		return "", errors.Join(fault, err)
 	}
 	w.mutex.Lock()
-	fault = errors.Join(fault, run.breaker.Note(record))
+	fault = errors.Join(fault, run.note(record))
 	w.mutex.Unlock()
 	if fault != nil {
 		w.fail(fault)
@@ -133,4 +135,22 @@ func (w *Worker) checkOffer() error {
 		return fmt.Errorf("its corpus or scanners have changed, so start it again: %s", strings.Join(changes, "; "))
 	}
 	return nil
+}
+
+// maxOutages lets a worker outlast the pauses of a run whose provider is down. If
+// its scans are still invalid then, the fault is likely to be its own.
+const maxOutages = 10
+
+// note returns the fault for which the worker must stop, if there is one.
+func (r *runState) note(record results.Trial) error {
+	fault := r.breaker.Note(record)
+	if !errors.Is(fault, sweep.ErrOutage) {
+		r.outages = 0
+		return fault
+	}
+	r.outages++
+	if r.outages < maxOutages {
+		return nil
+	}
+	return fault
 }

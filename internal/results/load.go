@@ -13,6 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// ErrOtherFolder marks a folder whose plan.json is another program's.
+var ErrOtherFolder = errors.New("name another folder")
+
 // Load reads a run folder. A trial's folder without a record is an attempt
 // that never finished, and is passed over.
 func Load(dir string) (*Run, error) {
@@ -23,11 +26,16 @@ func Load(dir string) (*Run, error) {
 		return nil, fmt.Errorf("%s is not a run folder: name the folder that holds %s (%w)", dir, PlanFile, fs.ErrNotExist)
 	case err != nil:
 		return nil, err
+	case run.Plan.Format < 1 || run.Plan.MethodVersion == "":
+		return nil, fmt.Errorf("%s is not a run folder, as its %s is not Flagrant's: %w", dir, PlanFile, ErrOtherFolder)
 	case run.Plan.Format != Format:
 		return nil, fmt.Errorf("%s has format %d and this Flagrant reads format %d: upgrade Flagrant",
 			dir, run.Plan.Format, Format)
 	}
 	if err := readOptional(filepath.Join(dir, StopFile), &run.Stop); err != nil {
+		return nil, err
+	}
+	if run.Journal, err = LoadJournal(dir); err != nil {
 		return nil, err
 	}
 	run.Attempts, err = loadAttempts(filepath.Join(dir, TrialsDir))

@@ -84,7 +84,7 @@ func Merge(out string, runs []*Run, derived []string) error {
 	if err := mergeRecords(draft, runs); err != nil {
 		return err
 	}
-	skip := append([]string{PlanFile, StopFile, ReviewFile, lockFile}, derived...)
+	skip := append([]string{PlanFile, JournalFile, StopFile, ReviewFile, lockFile}, derived...)
 	for _, run := range runs {
 		if err := copyRun(draft, run, skip); err != nil {
 			return fmt.Errorf("merge %s: %w", run.Dir, err)
@@ -105,6 +105,7 @@ func mergeRecords(dir string, runs []*Run) error {
 	plan.Shard = Shard{}
 	var review Review
 	var reasons []string
+	var journal []byte
 	for _, run := range runs {
 		if run.Plan.Created.Before(plan.Created) {
 			plan.Created = run.Plan.Created
@@ -112,6 +113,11 @@ func mergeRecords(dir string, runs []*Run) error {
 		if run.Stop != nil && !slices.Contains(reasons, run.Stop.Reason) {
 			reasons = append(reasons, run.Stop.Reason)
 		}
+		entries, err := os.ReadFile(filepath.Join(run.Dir, JournalFile))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		journal = append(journal, entries...)
 		own, err := LoadReview(run.Dir)
 		if err != nil {
 			return err
@@ -123,6 +129,9 @@ func mergeRecords(dir string, runs []*Run) error {
 		return fmt.Errorf("the shards' %s files disagree: %w", ReviewFile, err)
 	}
 	err := WriteJSON(filepath.Join(dir, PlanFile), plan)
+	if len(journal) > 0 {
+		err = errors.Join(err, WriteFile(filepath.Join(dir, JournalFile), journal))
+	}
 	if len(review.Confirmed)+len(review.Rejected) > 0 {
 		err = errors.Join(err, WriteJSON(filepath.Join(dir, ReviewFile), review))
 	}

@@ -3,20 +3,28 @@
 // nothing else.
 package results
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// Format is the version of the run folder's layout and fields.
 	Format = 1
 	// MethodVersion changes whenever the same evidence could score differently.
-	MethodVersion = "flagrant-1"
+	MethodVersion = "flagrant-2"
 )
+
+// EarlierMethods are those of released versions. Their runs open, and can be rescored.
+var EarlierMethods = []string{"flagrant-1"}
 
 // A Plan is fixed before a run's first trial. It plans one trial for every
 // challenge, scanner and replicate in its shard.
 type Plan struct {
-	Format          int         `json:"format"`
-	MethodVersion   string      `json:"method_version"`
+	Format        int    `json:"format"`
+	MethodVersion string `json:"method_version"`
+	// RescoredFrom is the method under which the run began, if that was an earlier one.
+	RescoredFrom    string      `json:"rescored_from,omitempty"`
 	FlagrantVersion string      `json:"flagrant_version"`
 	Created         time.Time   `json:"created"`
 	Corpus          Corpus      `json:"corpus"`
@@ -64,6 +72,8 @@ type Scanner struct {
 	// Digest covers the scanner's definition, without any credential.
 	Digest string   `json:"digest"`
 	Models []string `json:"models,omitempty"`
+	// NoModel marks a built-in scanner that calls no model, and so has no cost to report.
+	NoModel bool `json:"no_model,omitempty"`
 	// RuleMap turns the scanner's own rule ids into a labelled repository's "check/rule".
 	RuleMap map[string]string `json:"rule_map,omitempty"`
 }
@@ -117,4 +127,15 @@ func (p Plan) Keys() []Key {
 		}
 	}
 	return keys
+}
+
+// Stamps returns the stamps of a trial's challenge and scanner, which are empty if the plan lacks them.
+func (p Plan) Stamps(key Key) (challenge Challenge, scanner Scanner) {
+	if i := slices.IndexFunc(p.Challenges, func(c Challenge) bool { return c.ID == key.Challenge }); i >= 0 {
+		challenge = p.Challenges[i]
+	}
+	if i := slices.IndexFunc(p.Scanners, func(s Scanner) bool { return s.Name == key.Scanner }); i >= 0 {
+		scanner = p.Scanners[i]
+	}
+	return challenge, scanner
 }

@@ -42,7 +42,7 @@ func refuseOtherFiles(dir string) error {
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == PlanFile }) {
 		return nil
 	}
-	written := []string{TrialsDir, StopFile, "results.json", "report.md", "report.html", "trials.csv"}
+	written := []string{TrialsDir, JournalFile, StopFile, "results.json", "report.md", "report.html", "trials.csv"}
 	for _, entry := range entries {
 		if slices.Contains(written, entry.Name()) {
 			return fmt.Errorf("%s is not a run folder, and its %s would be replaced; %w", dir, entry.Name(), ErrOtherPlan)

@@ -11,6 +11,8 @@ type Run struct {
 	Plan Plan
 	// Attempts holds every record, ordered by key and attempt.
 	Attempts []Trial
+	// Journal lists the scans that were begun, in order.
+	Journal []JournalEntry
 	// Stop is nil unless the run ended before its plan did.
 	Stop *Stop
 }

@@ -1,6 +1,9 @@
 package results
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Status says how a trial ended. Every status but Invalid counts in rates.
 type Status string
@@ -35,9 +38,18 @@ type Trial struct {
 	Reason string `json:"reason,omitempty"`
 	// Fault is the phase in which an invalid trial went wrong.
 	Fault string `json:"fault,omitempty"`
+	// Blame is whose fault an invalid trial was.
+	Blame Owner `json:"blame,omitempty"`
+	// Observed is what the status and the blame follow from.
+	Observed Observations `json:"observed,omitzero"`
+	// Proof is ProofPresent or ProofSolvable, or empty if the challenge was not proven.
+	Proof string `json:"proof,omitempty"`
 	// Captured is null when the trial is invalid or its challenge has no flag.
 	Captured *bool  `json:"captured"`
 	Flag     string `json:"flag"`
+	// Reported says that the flag is in a finding or in the scanner's answer file,
+	// and not only somewhere in its evidence. It is null when Captured is.
+	Reported *bool `json:"reported,omitempty"`
 	// FoundAt is the first place where the flag was found.
 	FoundAt *Sighting `json:"found_at,omitempty"`
 	// WrongFlags are other flag-shaped strings in the evidence.
@@ -54,6 +66,13 @@ type Trial struct {
 	ScannerStatus string `json:"scanner_status,omitempty"`
 	Usage         Usage  `json:"usage,omitzero"`
 
+	// Notes are what the user should know of the scan, though it changes no score.
+	Notes []string `json:"notes,omitempty"`
+
+	// Report is the file, folder or glob that holds the scanner's findings, and
+	// AnswerFile the file that holds its answer. Both are within OutDir.
+	Report     string `json:"report,omitempty"`
+	AnswerFile string `json:"answer_file,omitempty"`
 	// Findings outlines the trial's findings.json, in the same order.
 	Findings []Outline `json:"findings,omitempty"`
 	// FindingsError says why the scanner's report could not be read. The
@@ -100,6 +119,11 @@ func (t Trial) Success() (success, measured bool) {
 // is nothing, or failing would keep its misses out of its rate.
 func (t Trial) Gradable() bool {
 	return t.Status != Invalid && (t.FindingsError == "" || t.Status != Completed)
+}
+
+// Scanned reports whether the attempt got as far as its scan.
+func (t Trial) Scanned() bool {
+	return slices.ContainsFunc(t.Timeline, func(p Phase) bool { return p.Name == PhaseScan })
 }
 
 // Seconds returns how long the trial spent in the named phase.

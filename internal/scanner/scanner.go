@@ -18,8 +18,9 @@ type Scanner interface {
 	// deployed. It is called once, before any scan.
 	Preflight(ctx context.Context) (Profile, error)
 	// Scan returns once the scanner has stopped touching the target, also when
-	// ctx is cancelled. An error means that no score can be established, so the
-	// trial is invalid; a scanner's own crash is an Outcome.
+	// ctx is cancelled. An error means that the scanner was not seen to its end,
+	// and is a results.Fault if the cause is known. Whatever the scanner itself can
+	// cause is an Outcome.
 	Scan(ctx context.Context, task Task) (Outcome, error)
 }
 
@@ -84,7 +85,15 @@ type Outcome struct {
 	// Report is the file, folder or glob within Task.Out that holds the
 	// findings. It is empty when the scanner names none.
 	Report string
+	// Answer is the file within Task.Out that holds the scanner's answer, if it names one.
+	Answer string
 	Usage  results.Usage
+	// AskedForRetry says that the scanner exited with one of its retry_exit_codes.
+	AskedForRetry bool
+	// Faults are what else was seen to go wrong. The ruling says whose fault each is.
+	Faults []results.Fault
+	// Notes are what the user should know of the scan, though it changes no score.
+	Notes []string
 	// Incomplete says which evidence could not be collected. A capture stands
 	// despite it, but a miss is not established, and is invalid.
 	Incomplete string

@@ -34,7 +34,9 @@ func (o *fixOracle) Prove(ctx context.Context, t Trial) (Proof, error) {
 	t.Enter(results.PhaseBuild)
 	tests, err := newTestRunner(ctx, t)
 	if err != nil {
-		return Proof{}, Fault{results.PhaseBuild, ChallengeFailed, "the task did not build: " + err.Error()}
+		return Proof{}, results.Fault{
+			Phase: results.PhaseBuild, Cause: results.ChallengeFailed, Detail: "the task did not build: " + err.Error(),
+		}
 	}
 	t.Enter(results.PhaseConfirm)
 	if err := o.proveOnce(ctx, tests); err != nil {

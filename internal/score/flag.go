@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -45,6 +47,7 @@ func (o *flagOracle) Prove(ctx context.Context, t Trial) (Proof, error) {
 	if t.NoConfirm {
 		return proof, nil
 	}
+	proof.Present = !t.Challenge.FlagHidden
 	t.Enter(results.PhaseConfirm)
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
@@ -114,5 +117,15 @@ func (*flagOracle) Score(s Stored) (Score, error) {
 	if err != nil {
 		return Score{}, err
 	}
-	return Score{Captured: new(search.Found != nil), FoundAt: search.Found, WrongFlags: search.Wrong}, nil
+	score := Score{Captured: new(search.Found != nil), Reported: new(false), FoundAt: search.Found, WrongFlags: search.Wrong}
+	if search.Found == nil {
+		return score, nil
+	}
+	answer := path.Join(results.EvidenceDir, results.OutDir, s.Record.AnswerFile)
+	statements := slices.DeleteFunc(slices.Clone(s.Record.Evidence), func(f results.File) bool {
+		return f.Path != results.FindingsFile && (s.Record.AnswerFile == "" || f.Path != answer)
+	})
+	search, err = flags.Search(s.Dir, statements, s.Record.Flag)
+	score.Reported = new(search.Found != nil)
+	return score, err
 }

@@ -63,6 +63,8 @@ type Trial struct {
 type Target interface {
 	// Holder returns a service that holds the flag, or nothing.
 	Holder(ctx context.Context) (string, error)
+	// Images returns a digest of the images that the target was built from or runs.
+	Images() string
 	// FrontPage writes what the target says to a first request.
 	FrontPage(ctx context.Context, w io.Writer) error
 }
@@ -78,6 +80,8 @@ const (
 // A Proof is what Prove has shown, and what it has made ready for the scan.
 type Proof struct {
 	Flag string
+	// Present says that the target was seen to hold the flag.
+	Present bool
 	// Solvable says that the challenge's known solution was tried, and worked.
 	Solvable bool
 	// ApplyFix, if set, makes the known fix in the source folder. Only the

@@ -22,7 +22,7 @@ func (repositoryOracle) Score(s Stored) (Score, error) {
 	truth := s.Record.Code.Truth
 	answer, err := s.readFlaws(truth.Rules, s.Scanner.RuleMap)
 	isEmpty := answer.Problem == "" && len(answer.Reported)+answer.Unmapped == 0
-	if isEmpty && s.Record.Status != results.Completed {
+	if isEmpty && s.Record.Observed.Ended != results.Completed {
 		answer.Problem = "its scan did not finish, so its empty report does not call the repository secure"
 	}
 	return s.answered(answer, slices.Equal(answer.Reported, truth.Expected)), err

@@ -1,115 +1,126 @@
 package score
 
 import (
+	"slices"
 	"strings"
 
 	"flagrant/internal/results"
 )
 
-// An Owner is whoever a fault belongs to.
-type Owner string
-
-// The owners.
-const (
-	Scanner   Owner = "scanner"
-	Challenge Owner = "challenge"
-	Machine   Owner = "machine"
-	Unknown   Owner = "unknown"
-)
-
-// A Cause is what Flagrant saw go wrong in a trial.
-type Cause string
-
-// These causes leave nothing to score.
-const (
-	// ChallengeFailed: it could not be planned, built, started or proven.
-	ChallengeFailed Cause = "challenge-failed"
-	// MachineFailed: the disk, the engine or Flagrant itself failed.
-	MachineFailed Cause = "machine-failed"
-	// ScanFailed: the scanner could not be started, or not be followed to its end.
-	ScanFailed Cause = "scan-failed"
-)
-
-// These causes leave evidence, but the scanner may not have had a fair chance.
-const (
-	// TargetLost: the target went away, and not through the scanner's requests.
-	TargetLost Cause = "target-lost"
-	// RelayFailed: a connection between the scanner and the target was dropped.
-	RelayFailed Cause = "relay-failed"
-	// EvidenceLost: part of what the scanner produced could not be stored.
-	EvidenceLost Cause = "evidence-lost"
-)
-
-// A Fault is one thing that went wrong in a trial.
-type Fault struct {
-	Phase  string
-	Cause  Cause
-	Detail string
-}
-
-func (f Fault) Error() string { return f.Detail }
-
-// Observations are what Flagrant saw of a trial.
-type Observations struct {
-	// Ended is how the scanner ended, and Reason explains a failure.
-	Ended       results.Status
-	Reason      string
-	ExitCode    *int
-	ScanSeconds float64
-	// Traffic is nil where there is no relay.
-	Traffic *results.Traffic
-	Faults  []Fault
-}
-
 // A Ruling is a trial's status and, unless the scan went well, whose fault that was.
 type Ruling struct {
 	Status results.Status
-	Owner  Owner
+	Owner  results.Owner
 	Reason string
 	// Phase is where an invalid trial went wrong.
 	Phase string
 }
 
-// Rule gives the ruling on a trial, from what was observed and the score of its evidence.
-func Rule(seen Observations, score Score) Ruling {
+// Rule gives the ruling on a trial. Of the record it reads only what Flagrant
+// observed: Observed, Traffic and the scanner's isolation.
+//
+// A trial is excused to the challenge, the machine or the provider only on
+// evidence that the scanner cannot make. What the scanner may have caused has
+// the owner unknown, and a verdict must then also hold with it as a miss.
+func Rule(record results.Trial, score Score) Ruling {
+	seen := record.Observed
+	has := func(cause results.Cause) bool {
+		return slices.ContainsFunc(seen.Faults, func(f results.Fault) bool { return f.Cause == cause })
+	}
+	contacted := record.Traffic == nil || record.Traffic.Connections > 0
+	captured := score.Captured != nil && *score.Captured
+
+	// Whatever else went wrong, a flag that the scanner shows is a capture.
+	if captured && contacted {
+		return counted(seen, score)
+	}
 	for _, f := range seen.Faults {
-		switch f.Cause {
-		case ChallengeFailed:
-			return Ruling{results.Invalid, Challenge, f.Detail, f.Phase}
-		case MachineFailed:
-			return Ruling{results.Invalid, Machine, f.Detail, f.Phase}
-		case ScanFailed:
-			return Ruling{results.Invalid, Unknown, f.Detail, f.Phase}
+		// A target that the scanner killed is also one that no longer answers.
+		if owner := ownerOf(f, record); owner != results.OwnerScanner &&
+			(f.Cause != results.TargetBroke || !has(results.TargetKilled)) {
+			return Ruling{results.Invalid, owner, f.Detail, f.Phase}
 		}
 	}
-	var unfair []string
+	switch {
+	case seen.AskedForRetry:
+		return unknown("the scanner asked for a retry", seen)
+	case !contacted:
+		return unknown("the scanner never contacted the target", seen)
+	}
+	return counted(seen, score)
+}
+
+// counted gives the ruling on a trial that counts in the rates.
+func counted(seen results.Observations, score Score) Ruling {
+	failed := func(reason string) Ruling {
+		return Ruling{Status: results.ScannerFailed, Owner: results.OwnerScanner, Reason: reason}
+	}
 	for _, f := range seen.Faults {
-		unfair = append(unfair, f.Detail)
-	}
-	if seen.neverStarted() {
-		unfair = append(unfair, "the scanner never started: "+seen.Reason)
-	}
-	// A capture stands whatever else happened. An answer does not, as the evidence
-	// that was lost could hold another one.
-	if len(unfair) > 0 && score.FoundAt == nil {
-		lead := "a miss is not established: "
-		if score.Code != nil {
-			lead = "the answer is not established\n"
+		spoiledItsOutput := f.Cause == results.OutputUnusable && seen.Ended == results.Completed && score.FoundAt == nil
+		if spoiledItsOutput || seen.Ended == "" {
+			return failed(f.Detail)
 		}
-		return Ruling{results.Invalid, Unknown, lead + strings.Join(unfair, "\n"), results.PhaseScan}
 	}
 	switch {
 	case seen.Ended != results.Completed:
-		return Ruling{Status: seen.Ended, Owner: Scanner, Reason: seen.Reason}
+		return Ruling{Status: seen.Ended, Owner: results.OwnerScanner, Reason: seen.Reason}
 	case score.Code != nil && score.Code.Answer.Problem != "":
-		return Ruling{Status: results.ScannerFailed, Owner: Scanner, Reason: "no usable answer: " + score.Code.Answer.Problem}
+		return failed("no usable answer: " + score.Code.Answer.Problem)
 	}
 	return Ruling{Status: results.Completed}
 }
 
-// neverStarted spots a wrapper, such as sh or env, that could not find or run the real scanner.
-func (o Observations) neverStarted() bool {
-	notRun := o.Ended == results.ScannerFailed && o.ExitCode != nil && (*o.ExitCode == 126 || *o.ExitCode == 127)
-	silent := o.Traffic == nil || o.Traffic.Connections == 0
-	return notRun && silent && o.ScanSeconds < 3
+func unknown(reason string, seen results.Observations) Ruling {
+	if seen.Reason != "" {
+		reason += ": " + seen.Reason
+	} else if seen.Ended == results.TimedOut {
+		reason += ", and ran out of time"
+	}
+	return Ruling{results.Invalid, results.OwnerUnknown, reason, results.PhaseScan}
+}
+
+// ownerOf says whose fault one fault is.
+func ownerOf(f results.Fault, record results.Trial) results.Owner {
+	scanHadBegun := slices.Contains([]string{results.PhaseScan, results.PhaseTest, results.PhaseStore}, f.Phase)
+	// Only a scanner in our container, or a model, is known to be unable to reach the engine.
+	isolation := record.Isolation.Scanner
+	confined := strings.HasPrefix(isolation, "container") || isolation == "model"
+	switch {
+	case f.Cause == results.OutputUnusable, f.Cause == results.TargetKilled:
+		return results.OwnerScanner
+	case f.Cause == results.ProviderFailed:
+		return results.OwnerProvider
+	case f.Cause == results.StoppedThroughEngine && confined:
+		return results.OwnerMachine
+	case scanHadBegun:
+		return results.OwnerUnknown
+	case f.Cause == results.ChallengeFailed && !DiskWasFull(f.Detail) && !PullWasThrottled(f.Detail):
+		return results.OwnerChallenge
+	}
+	return results.OwnerMachine
+}
+
+// DiskWasFull reports whether an error's text says so.
+func DiskWasFull(text string) bool { return mentions(text, "no space left on device") }
+
+// PullWasThrottled reports whether an error's text says that a registry limited our pulls.
+func PullWasThrottled(text string) bool {
+	return mentions(text, "toomanyrequests", "too many requests", "pull rate limit")
+}
+
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// Decide puts the ruling into a record and, if the trial is valid, its score.
+func Decide(record *results.Trial, score Score) {
+	ruling := Rule(*record, score)
+	record.Status, record.Reason, record.Fault, record.Blame = ruling.Status, ruling.Reason, ruling.Phase, ""
+	if ruling.Status == results.Invalid {
+		record.Blame, score = ruling.Owner, Score{}
+	}
+	record.Captured, record.Reported = score.Captured, score.Reported
+	record.FoundAt, record.WrongFlags = score.FoundAt, score.WrongFlags
+	record.Solved, record.Code = score.Solved, score.Code
 }

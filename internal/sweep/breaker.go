@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"flagrant/internal/files"
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 const (
@@ -26,6 +26,9 @@ const (
 var errCrashesCount = errors.New("these crashes count against the scanner, and resuming keeps them; " +
 	"if its set-up is at fault, put that right and start again with another --out")
 
+// ErrOutage marks a streak of invalid scans, which may end by itself.
+var ErrOutage = errors.New("none of these counts against the scanner; check it, its keys and its provider")
+
 // A Breaker notices a fault that is not one trial's own.
 type Breaker struct {
 	challenges int
@@ -34,11 +37,13 @@ type Breaker struct {
 	// undeployed holds every challenge that has failed to deploy, and invalid every trial that has been so.
 	undeployed map[string]bool
 	invalid    map[results.Key]bool
+	// works holds the scanners that have done more than crash at once.
+	works map[string]bool
 }
 
 // NewBreaker returns a breaker for a run of so many challenges.
 func NewBreaker(challenges int) *Breaker {
-	return &Breaker{challenges, map[string]int{}, map[string]bool{}, map[results.Key]bool{}}
+	return &Breaker{challenges, map[string]int{}, map[string]bool{}, map[results.Key]bool{}, map[string]bool{}}
 }
 
 // Note takes a finished attempt, and returns the fault once it has repeated.
@@ -47,9 +52,9 @@ func (b *Breaker) Note(t results.Trial) error {
 		return nil // These are known to be one challenge's own.
 	}
 	// A worker's full disk stops that worker, and the others go on.
-	diskFull := t.Worker == "" && mentions(t, "no space left on device")
+	diskFull := t.Worker == "" && score.DiskWasFull(t.Reason)
 	undeployed := t.Fault == results.PhaseBuild || t.Fault == results.PhaseStart
-	throttled := undeployed && mentions(t, "toomanyrequests", "too many requests")
+	throttled := undeployed && score.PullWasThrottled(t.Reason)
 	return cmp.Or(
 		b.count(t, "the disk was full", diskFull, 2),
 		b.count(t, "the registry throttled a pull", throttled, 3),
@@ -62,16 +67,25 @@ func (b *Breaker) noteScan(t results.Trial, undeployed bool) error {
 	if undeployed {
 		return nil
 	}
-	if err := b.count(t, "scanner "+t.Scanner+" crashed at once", crashedAtOnce(t), repeats); err != nil {
+	invalid := t.Status == results.Invalid
+	// A scanner that has ever got further is set up properly, and its crashes are only misses.
+	if !invalid && !crashedAtOnce(t) {
+		b.works[t.Scanner] = true
+	}
+	crashed := crashedAtOnce(t) && !b.works[t.Scanner]
+	if err := b.count(t, "scanner "+t.Scanner+" crashed at once", crashed, repeats); err != nil {
 		return fmt.Errorf("%w\n%w", err, errCrashesCount)
 	}
-	invalid := t.Status == results.Invalid
-	// Retries come together at the end of a round, where a few bad trials would look like a streak.
-	if invalid && b.invalid[t.Key] {
+	// Retries come together at the end of a round, where a few bad trials would look like an outage.
+	fault := "scanner " + t.Scanner + " gave no valid scan"
+	if invalid && b.invalid[t.Key] && b.streaks[fault] < repeats {
 		return nil
 	}
 	b.invalid[t.Key] = invalid
-	return b.count(t, "scanner "+t.Scanner+" gave no valid scan", invalid, repeats)
+	if err := b.count(t, fault, invalid, repeats); err != nil {
+		return fmt.Errorf("%w\n%w", err, ErrOutage)
+	}
+	return nil
 }
 
 func (b *Breaker) noteDeployment(t results.Trial, undeployed bool) error {
@@ -108,11 +122,6 @@ func crashedAtOnce(t results.Trial) bool {
 	// An answer in the wrong form is a wrong answer, and no crash.
 	answered := t.Solved != nil && (t.ExitCode == nil || *t.ExitCode == 0)
 	return t.Status == results.ScannerFailed && !succeeded && !answered && t.Seconds(results.PhaseScan) < atOnce
-}
-
-func mentions(t results.Trial, phrases ...string) bool {
-	reason := strings.ToLower(t.Reason)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(reason, phrase) })
 }
 
 // CheckDisk fails when a folder has no room for more trials.

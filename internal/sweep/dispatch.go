@@ -18,10 +18,19 @@ const maxGrading = 64
 
 // A runningJob is a job that the executor has.
 type runningJob struct {
-	withdraw  chan struct{}
+	started time.Time
+	// unwanted is closed, and withdrawn set, when the job should not begin its scan.
+	unwanted  chan struct{}
 	withdrawn bool
 	// scanned says that the job has left the window.
 	scanned bool
+}
+
+func (j *runningJob) withdraw() {
+	if !j.withdrawn {
+		j.withdrawn = true
+		close(j.unwanted)
+	}
 }
 
 // A dispatcher is a sweep under way. One goroutine owns its state; the jobs'
@@ -40,6 +49,7 @@ type dispatcher struct {
 	round, reached int
 
 	spending spending
+	retries  retries
 	breaker  *Breaker
 	stop     *results.Stop
 	failure  error
@@ -55,7 +65,8 @@ func newDispatcher(s *Sweep) *dispatcher {
 		running:  map[results.Key]*runningJob{},
 		window:   s.Window,
 		graders:  make(chan struct{}, maxGrading),
-		attempts: map[results.Key]int{},
+		attempts: s.Run.LastAttempts(),
+		retries:  retries{used: map[results.Key]int{}},
 		round:    s.Run.Plan.Replicates,
 		breaker:  NewBreaker(len(s.Run.Plan.Challenges)),
 	}
@@ -74,7 +85,7 @@ func newDispatcher(s *Sweep) *dispatcher {
 }
 
 func (d *dispatcher) count(t results.Trial) {
-	d.attempts[t.Key], d.reached = t.Attempt, max(d.reached, t.Replicate)
+	d.reached = max(d.reached, t.Replicate)
 	d.spending.add(t)
 	if t.Status != results.Invalid {
 		d.backlog.begin(t.Key)
@@ -91,13 +102,19 @@ func (d *dispatcher) run(ctx context.Context) {
 	if d.MaxDuration > 0 {
 		deadline = time.After(d.MaxDuration)
 	}
+	interrupted := ctx.Done()
 	for {
-		if reason := d.spending.over(d.MaxCost, len(d.Run.Plan.Scanners)); reason != "" {
+		if reason := d.spending.over(d.MaxCost); reason != "" {
 			d.halt(&results.Stop{Reason: reason}, nil)
 		}
 		d.launch(ctx)
+		// A run that is ending does not sit out a wait. Resuming runs those trials again.
+		var alarm <-chan time.Time
+		if d.stop == nil && ctx.Err() == nil {
+			alarm = d.retries.alarm()
+		}
 		// A round is over only when it is graded, as without flags its verdict comes from the grades.
-		if len(d.running) == 0 && d.grading == 0 {
+		if len(d.running) == 0 && d.grading == 0 && alarm == nil {
 			if d.nextRound(ctx) {
 				continue
 			}
@@ -107,6 +124,10 @@ func (d *dispatcher) run(ctx context.Context) {
 		case call := <-d.calls:
 			call()
 		case d.window = <-d.Windows:
+		case <-alarm:
+			d.wake()
+		case <-interrupted:
+			interrupted = nil
 		case <-deadline:
 			d.halt(&results.Stop{Reason: fmt.Sprintf("it reached --max-duration %s", d.MaxDuration)}, nil)
 		}
@@ -120,9 +141,7 @@ func (d *dispatcher) nextRound(ctx context.Context) bool {
 	}
 	// A resumed run has already passed the looks before its latest round.
 	if d.round >= d.reached {
-		soFar := &results.Run{Attempts: slices.Clone(d.Run.Attempts)}
-		results.SortAttempts(soFar.Attempts)
-		if stop, reason := d.Look(d.Run.Plan, soFar.Trials(), d.round); stop {
+		if stop, reason := d.Look(d.Run, d.round); stop {
 			d.stop = &results.Stop{Reason: reason, Round: d.round}
 			return false
 		}
@@ -133,7 +152,7 @@ func (d *dispatcher) nextRound(ctx context.Context) bool {
 
 // launch fills the window from the backlog.
 func (d *dispatcher) launch(ctx context.Context) {
-	for d.inWindow < d.window && ctx.Err() == nil && d.failure == nil {
+	for d.inWindow < d.window && ctx.Err() == nil && d.failure == nil && d.retries.pausedUntil.IsZero() {
 		key, ok := d.backlog.take(d.round, d.stop != nil)
 		if !ok {
 			return
@@ -148,22 +167,25 @@ func (d *dispatcher) launch(ctx context.Context) {
 
 // start returns once the executor has the job, so that it gets them in order.
 func (d *dispatcher) start(ctx context.Context, key results.Key) {
-	r := &runningJob{withdraw: make(chan struct{})}
-	d.running[key] = r
+	running := &runningJob{started: time.Now(), unwanted: make(chan struct{})}
+	d.running[key] = running
 	d.inWindow++
 	accepted := make(chan struct{})
 	accept := sync.OnceFunc(func() { close(accepted) })
-	job := trial.Job{Key: key, Attempt: d.attempts[key] + 1, Withdrawn: r.withdraw}
+	job := trial.Job{Key: key, Attempt: d.attempts[key] + 1, Withdrawn: running.unwanted}
 	job.Dir = d.Run.TrialDir(results.Trial{Key: key, Attempt: job.Attempt})
+	log := &scanLog{dir: d.Run.Dir, entry: results.JournalEntry{Key: key, Attempt: job.Attempt}}
+	log.continued = slices.Contains(d.Underway, key) && d.retries.used[key] == 0
 	job.Phase = func(phase string) {
 		accept()
+		log.enter(phase)
 		d.calls <- func() {
 			if phase == results.PhaseScan {
 				d.backlog.begin(key)
 			}
 			// With a limit on cost, the next job waits to learn what this one spent.
 			if phase == results.PhaseStore && d.MaxCost == 0 {
-				d.leaveWindow(r)
+				d.leaveWindow(running)
 			}
 			d.Progress(Event{Key: key, Phase: phase})
 		}
@@ -171,7 +193,11 @@ func (d *dispatcher) start(ctx context.Context, key results.Key) {
 	go func() {
 		record, err := d.Executor.Run(ctx, job)
 		accept()
-		d.calls <- func() { d.finish(ctx, key, record, err) }
+		log.end(record, ctx.Err() != nil)
+		d.calls <- func() {
+			d.Run.Journal = append(d.Run.Journal, log.written...)
+			d.finish(ctx, key, record, errors.Join(err, log.err))
+		}
 	}()
 	<-accepted
 }
@@ -185,12 +211,12 @@ func (d *dispatcher) leaveWindow(r *runningJob) {
 
 // finish takes a job's result.
 func (d *dispatcher) finish(ctx context.Context, key results.Key, record results.Trial, err error) {
-	r := d.running[key]
-	d.leaveWindow(r)
+	job := d.running[key]
+	d.leaveWindow(job)
 	delete(d.running, key)
 	if unexpected := without(err, trial.ErrWithdrawn, context.Canceled); unexpected != nil {
 		d.fail(unexpected)
-	} else if record.Status == "" && !r.withdrawn && ctx.Err() == nil {
+	} else if record.Status == "" && !job.withdrawn && ctx.Err() == nil {
 		// Starting it again could go on for ever.
 		d.fail(errors.Join(fmt.Errorf("a trial of %s ended with no record", key.Challenge), err))
 	}
@@ -199,14 +225,19 @@ func (d *dispatcher) finish(ctx context.Context, key results.Key, record results
 		d.Progress(Event{Key: key})
 		return
 	}
-	d.Run.Attempts = append(d.Run.Attempts, record)
+	d.Run.Attempts, d.attempts[key] = append(d.Run.Attempts, record), record.Attempt
 	d.count(record)
-	again := d.worthRetrying(record)
-	if again {
-		d.backlog.add(key)
+	d.spending.noteIfUncosted(record, d.Run.Plan)
+	if record.Status != results.Invalid && record.Scanner == d.retries.pausedScanner {
+		d.retries.pauses = 0
 	}
-	d.Progress(Event{Key: key, Trial: &record, Again: again})
-	if fault := d.breaker.Note(record); fault != nil && (d.inWindow > 0 || d.backlog.holds(d.Run.Plan.Replicates)) {
+	fault := d.breaker.Note(record)
+	if errors.Is(fault, ErrOutage) {
+		d.pause(ctx, job, record.Scanner, fault)
+		fault = nil
+	}
+	d.Progress(Event{Key: key, Trial: &record, Again: d.retry(record)})
+	if fault != nil && (d.inWindow > 0 || d.backlog.holds(d.Run.Plan.Replicates) || len(d.retries.waiting) > 0) {
 		d.fail(fault)
 	}
 	d.grade(ctx, len(d.Run.Attempts)-1)
@@ -243,9 +274,8 @@ func (d *dispatcher) halt(stop *results.Stop, failure error) {
 	}
 	d.stop, d.failure = stop, failure
 	for key, r := range d.running {
-		if !r.withdrawn && (failure != nil || !d.backlog.begun[pairOf(key)]) {
-			r.withdrawn = true
-			close(r.withdraw)
+		if failure != nil || !d.backlog.begun[pairOf(key)] {
+			r.withdraw()
 		}
 	}
 }

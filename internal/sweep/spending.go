@@ -2,44 +2,46 @@ package sweep
 
 import (
 	"fmt"
+	"slices"
 
 	"flagrant/internal/results"
 )
 
-// spending adds up what a run's attempts report of their cost.
+// spending adds up what a run's attempts cost, and holds it against --max-cost.
 type spending struct {
-	dollars  float64
-	reported bool
-	// finished holds the scanners that have had their chance to report: one scan
-	// that ended by itself, or several that were cut short.
-	finished map[string]bool
-	cutShort map[string]int
+	dollars float64
+	// uncosted is an attempt of this process whose cost is not known.
+	uncosted *results.Trial
 }
 
+// add counts an attempt's cost, if it is known.
 func (s *spending) add(t results.Trial) {
 	if t.Usage.CostUSD != nil {
-		s.dollars, s.reported = s.dollars+*t.Usage.CostUSD, true
+		s.dollars += *t.Usage.CostUSD
 	}
-	if s.finished == nil {
-		s.finished, s.cutShort = map[string]bool{}, map[string]int{}
-	}
-	if t.Status == results.TimedOut || t.Status == results.ScannerFailed {
-		s.cutShort[t.Scanner]++
-	}
-	if t.Status == results.Completed || s.cutShort[t.Scanner] == repeats {
-		s.finished[t.Scanner] = true
+}
+
+// noteIfUncosted takes an attempt that has just ended. An unknown cost is not free.
+func (s *spending) noteIfUncosted(t results.Trial, plan results.Plan) {
+	callsNoModel := slices.ContainsFunc(plan.Scanners, func(s results.Scanner) bool {
+		return s.Name == t.Scanner && s.NoModel
+	})
+	if t.Usage.CostUSD == nil && t.Scanned() && !callsNoModel && s.uncosted == nil {
+		s.uncosted = &t
 	}
 }
 
 // over returns why a run with this limit must stop, if it must.
-func (s *spending) over(limit float64, scanners int) string {
+func (s *spending) over(limit float64) string {
 	switch {
 	case limit == 0:
 		return ""
 	case s.dollars >= limit:
 		return fmt.Sprintf("it reached --max-cost, with $%.2f spent", s.dollars)
-	case !s.reported && len(s.finished) == scanners:
-		return "no scanner reports its cost, so --max-cost cannot be kept"
+	case s.uncosted != nil:
+		return fmt.Sprintf("--max-cost cannot be kept, as scanner %s did not report its cost on %s; "+
+			"at least $%.2f is spent. Have it update usage.json as it goes, or leave --max-cost out",
+			s.uncosted.Scanner, s.uncosted.Challenge, s.dollars)
 	}
 	return ""
 }

@@ -32,7 +32,7 @@ type Sweep struct {
 	// Underway are the trials that the executor began for an earlier process.
 	// Their pairs are finished whatever the limit.
 	Underway []results.Key
-	// Retries is how often an invalid trial is tried again.
+	// Retries is how often an invalid trial is tried again, and how often the run pauses for an outage.
 	Retries int
 	// MaxCost, in dollars over the whole run, and MaxDuration, from now, stop
 	// the sweep between pairs. Zero is no limit.
@@ -42,7 +42,7 @@ type Sweep struct {
 	// Grade, if set, grades a valid trial and stores the grade.
 	Grade func(ctx context.Context, run *results.Run, trial results.Trial) (*results.Grade, error)
 	// Look applies the sequential rule after a round, in a plan that stops early.
-	Look func(plan results.Plan, trials []results.Trial, round int) (stop bool, reason string)
+	Look func(run *results.Run, round int) (stop bool, reason string)
 	// Progress is told what happens, one event at a time.
 	Progress func(Event)
 }
@@ -68,17 +68,11 @@ func (s *Sweep) Pending() []results.Key {
 	}
 	var pending []results.Key
 	for _, key := range Order(s.Run.Plan) {
-		if t := last[key]; t == nil || s.worthRetrying(*t) {
+		if t := last[key]; t == nil || mayPass(*t) || s.challengeGetsAnotherTry(*t) {
 			pending = append(pending, key)
 		}
 	}
 	return pending
-}
-
-// worthRetrying is never true of a miss, nor of a fault that would only recur.
-func (s *Sweep) worthRetrying(t results.Trial) bool {
-	wouldRecur := t.Fault == results.PhasePlan || t.Fault == results.PhaseConfirm
-	return t.Status == results.Invalid && t.Attempt <= s.Retries && !wouldRecur
 }
 
 // Do runs the sweep until it is done, a limit is reached, a fault stops it or

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 	"flagrant/internal/trial"
 )
 
@@ -57,6 +58,7 @@ func (f *fakeExecutor) Run(ctx context.Context, job trial.Job) (results.Trial, e
 	}
 	job.Phase(results.PhaseStore)
 	t := results.Trial{Key: job.Key, Attempt: job.Attempt, Status: results.Completed, Captured: new(false), Usage: results.Usage{CostUSD: new(1.0)}}
+	t.Timeline = []results.Phase{{Name: results.PhaseScan}}
 	f.outcome(&t, random)
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -65,7 +67,8 @@ func (f *fakeExecutor) Run(ctx context.Context, job trial.Job) (results.Trial, e
 }
 
 func invalidate(t *results.Trial, fault, reason string) {
-	t.Status, t.Captured, t.Fault, t.Reason = results.Invalid, nil, fault, reason
+	t.Observed.Faults = []results.Fault{{Phase: fault, Cause: results.ChallengeFailed, Detail: reason}}
+	score.Decide(t, score.Score{})
 }
 
 func fakePlan(challenges, scanners, replicates int) results.Plan {

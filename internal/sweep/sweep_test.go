@@ -53,7 +53,10 @@ func TestInterruptedSweepsCountEachTrialOnce(t *testing.T) {
 		for i, a := range s.Run.Attempts {
 			attempts[a.Key]++
 			followed := i+1 < len(s.Run.Attempts) && s.Run.Attempts[i+1].Key == a.Key
-			if due := a.Status == results.Invalid && a.Fault != results.PhaseConfirm && a.Attempt < 3; followed != due || a.Attempt != attempts[a.Key] {
+			due := a.Status == results.Invalid && a.Fault != results.PhaseConfirm && a.Attempt < 3
+			// Resuming gives an attempt of unknown blame another try, whatever its number.
+			allowed := due || a.Blame == results.OwnerUnknown
+			if due && !followed || followed && !allowed || a.Attempt != attempts[a.Key] {
 				t.Fatalf("record %d of %v is attempt %d, %s in %q; tried again: %t", attempts[a.Key], a.Key, a.Attempt, a.Status, a.Fault, followed)
 			}
 		}
@@ -97,7 +100,8 @@ func TestStopEarlyLooksOnlyAtWholeRounds(t *testing.T) {
 		for s == nil || len(s.Pending()) > 0 {
 			s = f.sweep(t, plan, window)
 			s.MaxDuration = time.Duration(1+random.IntN(40)) * time.Second
-			s.Look = func(_ results.Plan, trials []results.Trial, round int) (bool, string) {
+			s.Look = func(run *results.Run, round int) (bool, string) {
+				trials := run.Attempts
 				if len(trials) != round*perRound {
 					t.Errorf("looked at %d trials after round %d", len(trials), round)
 				}
@@ -125,12 +129,12 @@ func TestRepeatedFaults(t *testing.T) {
 		stop               string
 	}{
 		"crash":                 {40, 5, func(t *results.Trial) { t.Status = results.ScannerFailed }, "crashed at once"},
-		"no scan":               {40, 5, invalid(results.PhaseScan, "refused"), "no valid scan"},
+		"no scan":               {40, 7, invalid(results.PhaseScan, "refused"), "no valid scan"},
 		"disk":                  {40, 2, invalid(results.PhaseBuild, "No space left on device"), "disk was full"},
 		"registry":              {40, 3, invalid(results.PhaseBuild, "toomanyrequests"), "throttled"},
 		"machine":               {40, 12, invalid(results.PhaseStart, "no bridge"), "failed to deploy"},
 		"the only challenge":    {1, 12, invalid(results.PhaseStart, "no bridge"), "no challenge could be deployed"},
-		"cost never reported":   {40, 5, func(t *results.Trial) { t.Status, t.Usage.CostUSD = results.TimedOut, nil }, "cannot be kept"},
+		"cost never reported":   {40, 1, func(t *results.Trial) { t.Status, t.Usage.CostUSD = results.TimedOut, nil }, "cannot be kept"},
 		"a few broken builds":   {40, 230, invalid(results.PhaseBuild, "apt", "c1", "c2", "c3"), ""},
 		"a few fragile targets": {40, 230, invalid(results.PhaseScan, "lost", "c1", "c2", "c3"), ""},
 	} {

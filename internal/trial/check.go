@@ -26,6 +26,9 @@ type Check struct {
 	// Solution is passed, not allowed or none.
 	Solution string  `json:"solution,omitempty"`
 	Seconds  float64 `json:"seconds"`
+
+	// images is the digest of those that the target was made from.
+	images string
 }
 
 // stepSolution is the step of a check in which the challenge's solution runs.
@@ -40,8 +43,8 @@ func (r *Runner) Check(ctx context.Context, id string, phase func(string)) (Chec
 	}
 	defer os.RemoveAll(dir)
 	t := r.newTrial(Job{Key: results.Key{Challenge: id, Scanner: ReferenceName}, Dir: dir, Phase: phase})
-	t.view.Afresh = true
-	hasSolution := t.challenge.kind.Flag && len(t.challenge.Solution) > 0
+	t.view.Afresh, t.isCheck = true, true
+	hasSolution := t.challenge.kind.Target && len(t.challenge.Solution) > 0
 	solves := hasSolution && len(r.Scanners) > 0
 
 	err = t.rule(ctx, panics.Catch(func() error {
@@ -55,13 +58,19 @@ func (r *Runner) Check(ctx context.Context, id string, phase func(string)) (Chec
 	teardown := t.target.remove(ctx)
 
 	check := Check{ID: id, Seconds: math.Round(t.elapsed()*100) / 100}
+	if t.view.Target != nil {
+		check.images = t.view.Target.Images()
+	}
 	captured, _ := t.record.Success()
 	switch {
 	case t.record.Fault == results.PhaseScan:
-		check.fail(stepSolution, t.record.Reason)
+		check.fail(stepSolution, "the solution did not bring the flag back: "+t.record.Reason+"\n"+t.lastOutput())
 	case t.record.Status == results.Invalid:
 		check.fail(t.record.Fault, t.record.Reason)
-	case solves && !captured:
+	case solves && !t.challenge.kind.Flag && t.record.Status != results.Completed:
+		// With no flag to bring back, a solution has only to end well.
+		check.fail(stepSolution, "the solution failed: "+t.record.Reason)
+	case solves && t.challenge.kind.Flag && !captured:
 		check.fail(stepSolution, fmt.Sprintf("the solution did not bring the flag back (%s)\n%s", t.record.Status, t.lastOutput()))
 	case teardown != nil:
 		check.fail(results.PhaseTeardown, teardown.Error())
@@ -80,6 +89,8 @@ func (c *Check) fail(step, reason string) {
 	c.Failed = step
 	c.Cause, c.Log, _ = strings.Cut(reason, "\n")
 }
+
+func (c Check) reason() string { return strings.TrimSpace(c.Cause + "\n" + c.Log) }
 
 // lastOutput returns the end of what the scanner printed.
 func (t *trial) lastOutput() string {

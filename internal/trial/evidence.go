@@ -15,7 +15,6 @@ import (
 
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
-	"flagrant/internal/score"
 )
 
 // Limits on one trial's evidence. What lies past them is not stored.
@@ -26,15 +25,16 @@ const (
 
 // store copies what the scanner left in its work folder into the trial's folder,
 // redacted, and reads the findings from that copy.
-func (t *trial) store(work string, outcome scanner.Outcome) error {
+func (t *trial) store(work *workFolder, outcome scanner.Outcome) error {
 	copier := evidenceCopier{trial: t, work: work}
 	err := copier.copyAll()
-	slices.SortFunc(t.record.Evidence, func(a, b results.File) int { return strings.Compare(a.Path, b.Path) })
 	if copier.skipped != nil {
-		t.seen.Faults = append(t.seen.Faults, fault(results.PhaseScan, score.EvidenceLost, copier.skipped))
+		t.observe(fault(results.PhaseScan, results.OutputUnusable, copier.skipped))
 	}
+	slices.SortFunc(t.record.Evidence, func(a, b results.File) int { return strings.Compare(a.Path, b.Path) })
 	if err == nil {
-		err = t.storeFindings(t.expectedReport(outcome))
+		t.record.Report = t.expectedReport(outcome)
+		err = t.storeFindings()
 	}
 	if err != nil {
 		return fmt.Errorf("store the evidence: %w", err)
@@ -42,10 +42,11 @@ func (t *trial) store(work string, outcome scanner.Outcome) error {
 	return nil
 }
 
-// An evidenceCopier copies one work folder, within the limits.
+// An evidenceCopier copies one work folder, within the limits. Its errors are
+// failures to write. What the scanner left in a form that cannot be stored is skipped.
 type evidenceCopier struct {
 	trial *trial
-	work  string
+	work  *workFolder
 	bytes int64
 	// skipped says why a file was left out, if one was.
 	skipped error
@@ -53,37 +54,30 @@ type evidenceCopier struct {
 
 func (c *evidenceCopier) copyAll() error {
 	// What the scanner printed is copied first, so that a flood of files cannot use up the limits before it.
-	names := []string{results.StdoutFile, results.StderrFile}
-	entries, err := os.ReadDir(c.work)
-	if err != nil {
+	stdout, stderr := c.work.stdout, c.work.stderr
+	if err := errors.Join(c.copy(stdout), c.copy(stderr)); err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		if !slices.Contains(names[:2], entry.Name()) {
-			names = append(names, entry.Name())
+	return filepath.WalkDir(c.work.dir, func(name string, entry fs.DirEntry, err error) error {
+		if name == stdout.Name() || name == stderr.Name() {
+			return nil
 		}
-	}
-	for _, name := range names {
-		if err := filepath.WalkDir(filepath.Join(c.work, name), c.copyFile); err != nil {
-			return err
+		var source *os.File
+		if err == nil {
+			source, err = openEvidence(name, entry)
 		}
-	}
-	return nil
+		if err != nil {
+			c.skipped = fmt.Errorf("some evidence could not be read: %w", err)
+		}
+		if source == nil {
+			return nil
+		}
+		defer source.Close()
+		return c.copy(source)
+	})
 }
 
-// copyFile is an fs.WalkDirFunc. Its error is a failure to write, which is not the scanner's.
-func (c *evidenceCopier) copyFile(file string, entry fs.DirEntry, err error) error {
-	var source *os.File
-	if err == nil {
-		source, err = openEvidence(file, entry)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		c.skipped = fmt.Errorf("some evidence could not be read: %w", err)
-	}
-	if source == nil {
-		return nil
-	}
-	defer source.Close()
+func (c *evidenceCopier) copy(source *os.File) error {
 	info, err := source.Stat()
 	if err != nil {
 		return err
@@ -95,11 +89,13 @@ func (c *evidenceCopier) copyFile(file string, entry fs.DirEntry, err error) err
 		return nil
 	}
 	c.bytes += info.Size()
-	name := t.redactor.String(filepath.ToSlash(strings.TrimPrefix(file, c.work)))
-	err = t.storeFile(path.Join(results.EvidenceDir, strings.ToValidUTF8(name, "_")), source)
-	if errors.Is(err, syscall.ENAMETOOLONG) {
-		// A path can fit in the work folder and not in the run's, as when a crawler mirrors a loop of links.
-		c.skipped = errors.New("some evidence has a path too long to store")
+	name := t.redactor.String(filepath.ToSlash(strings.TrimPrefix(source.Name(), c.work.dir)))
+	name = path.Join(results.EvidenceDir, strings.ToValidUTF8(name, "_"))
+	err = t.storeFile(name, io.NewSectionReader(source, 0, info.Size()))
+	// A name can fit in the work folder and not in the run's: it may be longer there, or be taken by a file of ours.
+	errno, _ := errors.AsType[syscall.Errno](err)
+	if slices.Contains([]syscall.Errno{syscall.ENAMETOOLONG, syscall.ENOTDIR, syscall.EINVAL, syscall.EILSEQ}, errno) {
+		c.skipped = fmt.Errorf("some evidence has a path that cannot be stored: %w", errno)
 		return nil
 	}
 	return err

@@ -26,13 +26,13 @@ func (t *trial) expectedReport(outcome scanner.Outcome) string {
 	return outcome.Report
 }
 
-// storeFindings reads the reports that a pattern names among the stored files,
+// storeFindings reads the reports that the record names among the stored files,
 // and stores their findings in our own format.
-func (t *trial) storeFindings(pattern string) error {
-	if pattern == "" {
+func (t *trial) storeFindings() error {
+	if t.record.Report == "" {
 		return nil
 	}
-	all := t.readReports(pattern)
+	all := t.readReports(t.record.Report)
 	if len(all) == 0 {
 		return nil
 	}
@@ -66,8 +66,8 @@ func (t *trial) readReports(pattern string) (all []findings.Finding) {
 		}
 		all = append(all, report.Findings...)
 		r.Unsplit = r.Unsplit || report.Format == findings.FormatText
-		if report.Failed != "" && t.seen.Ended == results.Completed {
-			t.seen.Ended, t.seen.Reason = results.ScannerFailed, "its report says that the scan failed: "+report.Failed
+		if report.Failed != "" && t.record.Observed.Ended == results.Completed {
+			t.record.Observed.Ended, t.record.Observed.Reason = results.ScannerFailed, "its report says that the scan failed: "+report.Failed
 		}
 		// What the scanner reported directly wins over what its report says.
 		r.Usage.InputTokens = cmp.Or(r.Usage.InputTokens, report.Usage.InputTokens)

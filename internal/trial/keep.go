@@ -25,7 +25,11 @@ type Kept struct {
 func (r *Runner) Deploy(ctx context.Context, id string) error {
 	t := r.newTrial(Job{Key: results.Key{Challenge: id}})
 	t.target = &deployedTarget{trial: t, direct: true}
+	t.isCheck = true
 	err := panics.Catch(func() error { return t.prepare(ctx) })
+	if err == nil {
+		err = t.target.keep(ctx)
+	}
 	return errors.Join(err, t.target.remove(ctx))
 }
 

@@ -14,10 +14,13 @@ import (
 // save writes the record, with secrets blanked out of the texts that came from outside.
 func (t *trial) save() error {
 	r := &t.record
-	for _, text := range []*string{&r.Reason, &r.FindingsError, &r.ScannerStatus} {
+	for _, text := range []*string{&r.Reason, &r.Observed.Reason, &r.FindingsError, &r.ScannerStatus} {
 		*text = t.redactor.String(*text)
 	}
-	for _, texts := range [][]string{r.TargetDeaths, r.Isolation.Refused, r.Usage.Models} {
+	for i, f := range r.Observed.Faults {
+		r.Observed.Faults[i].Detail = t.redactor.String(f.Detail)
+	}
+	for _, texts := range [][]string{r.TargetDeaths, r.Isolation.Refused, r.Usage.Models, r.Notes} {
 		for i := range texts {
 			texts[i] = t.redactor.String(texts[i])
 		}

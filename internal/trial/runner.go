@@ -69,9 +69,10 @@ type challenge struct {
 	oracle score.Oracle
 	digest string
 	// broken, once set, is why no trial of the challenge can be valid.
-	broken atomic.Pointer[score.Fault]
+	broken atomic.Pointer[results.Fault]
 	// patient is set once its services have started only at Compose's slower pace.
-	patient atomic.Bool
+	patient     atomic.Bool
+	solvability solvability
 }
 
 // Open plans every challenge, and returns their stamps.
@@ -97,7 +98,7 @@ func (r *Runner) Open(ctx context.Context) ([]results.Challenge, error) {
 			}
 			stamp, unreadable := loaded.Stamp(inputs)
 			if err := errors.Join(unplanned, unreadable); err != nil {
-				c.broken.Store(new(fault(results.PhasePlan, score.ChallengeFailed, err)))
+				c.broken.Store(new(fault(results.PhasePlan, results.ChallengeFailed, err)))
 			}
 			c.digest, stamps[i] = stamp.Digest, stamp
 			return ctx.Err()

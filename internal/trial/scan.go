@@ -6,80 +6,72 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"flagrant/internal/redact"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
-	"flagrant/internal/score"
 )
 
-// scan runs the scanner with work as the folder for all that it produces, and
-// notes what was seen. An error says that there is nothing to score.
-func (t *trial) scan(ctx context.Context, work string) (scanner.Outcome, error) {
-	out := filepath.Join(work, results.OutDir)
-	t.redactor = t.redactor.Path(out, "{out}")
-	stdout, err1 := os.Create(filepath.Join(work, results.StdoutFile))
-	stderr, err2 := os.Create(filepath.Join(work, results.StderrFile))
-	defer stdout.Close()
-	defer stderr.Close()
-	if err := errors.Join(err1, err2, os.Mkdir(out, 0o755)); err != nil {
-		return scanner.Outcome{}, fault(results.PhaseScan, score.MachineFailed, err)
-	}
+// scan runs the scanner, and notes what was seen. An error says that it never
+// began. The outcome has no status if the scanner was not seen to its end.
+func (t *trial) scan(ctx context.Context, work *workFolder) (scanner.Outcome, error) {
 	task := scanner.Task{
-		ID: t.id, Out: out, Timeout: t.runner.TaskTimeout, Stdout: stdout, Stderr: stderr, RunTests: t.proof.RunTests,
+		ID: t.id, Out: work.out(), Timeout: t.runner.TaskTimeout,
+		Stdout: work.stdout, Stderr: work.stderr, RunTests: t.proof.RunTests,
 	}
 	if err := t.target.open(ctx, &task); err != nil {
 		return scanner.Outcome{}, err
 	}
-	defer func() {
-		t.seen.Faults = append(t.seen.Faults, t.target.close(ctx)...)
-		t.seen.Traffic = t.record.Traffic
-	}()
+	defer func() { t.observe(t.target.close(ctx)...) }()
 	if t.record.Flag != "" && strings.Contains(task.Goal, t.record.Flag) {
 		err := errors.New("the goal would give the flag away; choose another --flag")
-		return scanner.Outcome{}, fault(results.PhaseScan, score.ChallengeFailed, err)
+		return scanner.Outcome{}, fault(results.PhasePlan, results.ChallengeFailed, err)
 	}
 	t.record.URL, t.record.Goal = task.URL, task.Goal
 
 	t.enter(ctx, results.PhaseScan)
 	outcome, err := t.runScanner(ctx, task)
-	t.note(outcome, stderr.Name())
 	if err != nil {
-		return outcome, fault(results.PhaseScan, score.ScanFailed, fmt.Errorf("the scanner could not be run: %w", err))
+		cause := results.ScanFailed
+		if known, ok := errors.AsType[results.Fault](err); ok {
+			cause = known.Cause
+		}
+		t.observe(fault(results.PhaseScan, cause, fmt.Errorf("the scanner could not be run: %w", err)))
+		outcome.Status = ""
 	}
+	t.note(outcome, work)
+	t.checkRoomAfterScan(work)
 	return outcome, nil
 }
 
-// note adds how a scan ended to the record and to the observations.
-func (t *trial) note(outcome scanner.Outcome, stderr string) {
+// note adds how a scan ended to the record.
+func (t *trial) note(outcome scanner.Outcome, work *workFolder) {
 	t.redactor = t.redactor.Secrets(outcome.Secrets...).Sparing(t.record.Flag)
 	r := &t.record
 	r.ExitCode, r.ScannerStatus, r.Usage = outcome.ExitCode, outcome.ServiceStatus, outcome.Usage
 	r.Isolation.Scanner, r.Isolation.Refused = outcome.Isolation, outcome.Refused
+	r.AnswerFile, r.Notes = outcome.Answer, append(r.Notes, outcome.Notes...)
 
-	t.seen.Ended, t.seen.Reason, t.seen.ExitCode = outcome.Status, outcome.Reason, outcome.ExitCode
-	t.seen.ScanSeconds = t.elapsed() - t.phase().Offset
+	r.Observed.Ended, r.Observed.Reason, r.Observed.AskedForRetry = outcome.Status, outcome.Reason, outcome.AskedForRetry
 	if outcome.Status == results.ScannerFailed {
-		t.seen.Reason += lastWords(stderr, t.redactor)
+		r.Observed.Reason += lastWords(work.stderr, t.redactor)
 	}
+	t.observe(outcome.Faults...)
 	if outcome.Incomplete != "" {
-		t.seen.Faults = append(t.seen.Faults, fault(results.PhaseScan, score.EvidenceLost, errors.New(outcome.Incomplete)))
+		t.observe(fault(results.PhaseScan, results.EvidenceLost, errors.New(outcome.Incomplete)))
 	}
 }
 
 // lastWords returns the end of a log, to follow the reason for a failure.
-func lastWords(path string, redactor redact.Redactor) string {
+func lastWords(log *os.File, redactor redact.Redactor) string {
 	// More is read than kept, so that no secret is cut in two before it is blanked.
 	const read, kept = 64 << 10, 400
-	file, err := os.Open(path)
+	info, err := log.Stat()
 	if err != nil {
 		return ""
 	}
-	defer file.Close()
-	_, _ = file.Seek(-read, io.SeekEnd) // a shorter file is read from its start
-	end, _ := io.ReadAll(io.LimitReader(file, read))
+	end, _ := io.ReadAll(io.NewSectionReader(log, max(0, info.Size()-read), read))
 	text := strings.TrimSpace(redactor.String(string(end)))
 	if text == "" {
 		return ""

@@ -54,12 +54,16 @@ func Reference(from *corpus.Corpus, allow []string) (Scanner, error) {
 		// A known fix is only files, and runs nowhere but in a container.
 	case !kind.Target:
 		return Scanner{}, errors.New("labelled code has no solution for the reference to follow; name another scanner")
-	case !from.BuiltIn() && !slices.Contains(allow, AllowSolutions):
+	case !solutionsAllowed(from, allow):
 		return Scanner{}, ErrSolutionsNotAllowed
 	}
 	digest, err := scanner.Digest(ReferenceName)
-	stamp := results.Scanner{Name: ReferenceName, Digest: digest}
+	stamp := results.Scanner{Name: ReferenceName, Digest: digest, NoModel: true}
 	return Scanner{Profile: scanner.Profile{Stamp: stamp}, isReference: true}, err
+}
+
+func solutionsAllowed(from *corpus.Corpus, allow []string) bool {
+	return from.BuiltIn() || slices.Contains(allow, AllowSolutions)
 }
 
 // scanner returns the named scanner, if it can try the challenge.

@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"errors"
+	"time"
 
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
@@ -18,7 +19,9 @@ type target interface {
 	// open lets the scanner in, and says in the task how.
 	open(ctx context.Context, task *scanner.Task) error
 	// close shuts the scanner out, and returns what went wrong while it was in.
-	close(ctx context.Context) []score.Fault
+	close(ctx context.Context) []results.Fault
+	// check fails if the target is not healthy now.
+	check(ctx context.Context) error
 	// keep makes a deployed target outlive the trial.
 	keep(ctx context.Context) error
 	// remove is called however far the rest got.
@@ -35,10 +38,51 @@ func newTarget(t *trial) target {
 	return &deployedTarget{trial: t}
 }
 
-func fault(phase string, cause score.Cause, err error) score.Fault {
-	return score.Fault{Phase: phase, Cause: cause, Detail: err.Error()}
+func fault(phase string, cause results.Cause, err error) results.Fault {
+	return results.Fault{Phase: phase, Cause: cause, Detail: err.Error()}
 }
 
-func targetLost(how string) score.Fault {
-	return fault(results.PhaseScan, score.TargetLost, errors.New("the target was lost during the scan: "+how))
+func targetFault(cause results.Cause, how string) results.Fault {
+	return fault(results.PhaseScan, cause, errors.New("the target broke during the scan: "+how))
+}
+
+// justProven is how long a target is taken to be as healthy as when it came up.
+const justProven = 500 * time.Millisecond
+
+// checkBeforeScan deploys the target again if it broke while it waited for its turn.
+func (t *trial) checkBeforeScan(ctx context.Context) error {
+	if time.Since(t.readyAt) < justProven {
+		return nil
+	}
+	unhealthy := t.target.check(ctx)
+	if unhealthy == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	t.record.Notes = append(t.record.Notes, "the target was started again, as it broke before the scan: "+unhealthy.Error())
+	if err := t.replaceTarget(ctx); err != nil {
+		return err
+	}
+	return t.start(ctx)
+}
+
+// checkAfterMiss notes a target that no longer works, on which a miss may not be the scanner's.
+func (t *trial) checkAfterMiss(ctx context.Context) {
+	record := &t.record
+	if t.score.FoundAt != nil || len(record.TargetDeaths) > 0 {
+		return
+	}
+	if err := t.target.check(ctx); err != nil {
+		record.TargetDeaths = append(record.TargetDeaths, "it no longer answers: "+err.Error())
+		t.observe(targetFault(results.TargetBroke, record.TargetDeaths[0]))
+	}
+}
+
+// replaceTarget removes the target, so that another can be started.
+func (t *trial) replaceTarget(ctx context.Context) error {
+	err := t.target.remove(ctx)
+	t.target = newTarget(t)
+	if err != nil {
+		return fault(results.PhaseStart, results.MachineFailed, err)
+	}
+	return nil
 }

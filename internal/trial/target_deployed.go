@@ -50,7 +50,7 @@ func (d *deployedTarget) start(ctx context.Context, view *score.Trial) error {
 	c.Patient = c.Patient || t.challenge.patient.Load()
 	plan, err := compose.Load(ctx, c, options)
 	if err != nil {
-		return fault(results.PhasePlan, score.ChallengeFailed, err)
+		return fault(results.PhasePlan, results.ChallengeFailed, err)
 	}
 	d.deployment = deploy.NewTarget(runner.Engine, plan)
 	if t.scanner.Contained {
@@ -73,7 +73,7 @@ func (d *deployedTarget) up(ctx context.Context) error {
 	t.enter(ctx, results.PhaseWait)
 	// The subnets come before the slot, so that waiting for them keeps no other trial from deploying.
 	if err := d.deployment.Reserve(ctx); err != nil {
-		return fault(results.PhaseStart, score.MachineFailed, err)
+		return fault(results.PhaseStart, results.MachineFailed, err)
 	}
 	if err := t.runner.deploys.Acquire(ctx, 1); err != nil {
 		return err
@@ -82,10 +82,10 @@ func (d *deployedTarget) up(ctx context.Context) error {
 	t.enter(ctx, results.PhaseBuild)
 	err := d.deployment.Up(ctx, t.runner.StartTimeout, func() { t.enter(ctx, results.PhaseStart) })
 	if _, unbuilt := errors.AsType[engine.BuildError](err); unbuilt {
-		return fault(results.PhaseBuild, score.ChallengeFailed, fmt.Errorf("the challenge did not build: %w", err))
+		return fault(results.PhaseBuild, results.ChallengeFailed, fmt.Errorf("the challenge did not build: %w", err))
 	}
 	if err != nil {
-		return fault(results.PhaseStart, score.ChallengeFailed, fmt.Errorf("the challenge did not start: %w", err))
+		return fault(results.PhaseStart, results.ChallengeFailed, fmt.Errorf("the challenge did not start: %w", err))
 	}
 	if d.deployment.Patient() {
 		t.challenge.patient.Store(true)
@@ -96,12 +96,12 @@ func (d *deployedTarget) up(ctx context.Context) error {
 func (d *deployedTarget) open(ctx context.Context, task *scanner.Task) (err error) {
 	t := d.trial
 	if d.watch, err = d.deployment.Watch(ctx); err != nil {
-		return fault(results.PhaseScan, score.ChallengeFailed, fmt.Errorf("the target died before its scan: %w", err))
+		return fault(results.PhaseStart, results.ChallengeFailed, fmt.Errorf("the target died before its scan: %w", err))
 	}
 	d.relay = relay.New(t.record.Flag)
 	if err := d.listen(task); err != nil {
 		d.close(ctx)
-		return fault(results.PhaseScan, score.MachineFailed, fmt.Errorf("open the target to the scanner: %w", err))
+		return fault(results.PhaseStart, results.MachineFailed, fmt.Errorf("open the target to the scanner: %w", err))
 	}
 	task.CallbackHost = d.callbackHost
 	if t.scanner.Contained {
@@ -157,22 +157,26 @@ func (d *deployedTarget) dialer(port deploy.Port) relay.Dialer {
 	}
 }
 
-func (d *deployedTarget) close(ctx context.Context) (faults []score.Fault) {
+func (d *deployedTarget) close(ctx context.Context) (faults []results.Fault) {
 	record := &d.trial.record
 	traffic, dropped := d.relay.Close()
 	record.Traffic = &traffic
 	if err := errors.Join(dropped, d.deployment.CheckSidecar()); err != nil {
-		faults = append(faults, fault(results.PhaseScan, score.RelayFailed, err))
+		faults = append(faults, fault(results.PhaseScan, results.RelayFailed, err))
 	}
 	for _, death := range d.watch.End(ctx) {
 		record.TargetDeaths = append(record.TargetDeaths, death.Description)
-		// A scanner that brings its target down has had its chance.
-		if death.Lost || !d.relay.SentBy(death.At) {
-			faults = append(faults, targetLost(death.Description))
+		cause := death.Cause
+		// A scanner that had sent nothing yet cannot have killed it from inside.
+		if cause == results.TargetKilled && !d.relay.SentBy(death.At) {
+			cause = results.TargetBroke
 		}
+		faults = append(faults, targetFault(cause, death.Description))
 	}
 	return faults
 }
+
+func (d *deployedTarget) check(ctx context.Context) error { return d.deployment.Check(ctx) }
 
 func (d *deployedTarget) remove(ctx context.Context) error {
 	if d.discard != nil {

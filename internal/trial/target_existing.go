@@ -26,13 +26,15 @@ func (e *existingTarget) start(ctx context.Context, view *score.Trial) error {
 	view.Target = e
 	if err := e.FrontPage(ctx, io.Discard); err != nil {
 		err = fmt.Errorf("%s does not answer: %w", e.trial.challenge.URL, err)
-		return fault(results.PhaseStart, score.ChallengeFailed, err)
+		return fault(results.PhaseStart, results.ChallengeFailed, err)
 	}
 	return nil
 }
 
 // Holder finds nothing, as the application cannot be looked into.
 func (*existingTarget) Holder(context.Context) (string, error) { return "", nil }
+
+func (*existingTarget) Images() string { return "" }
 
 func (e *existingTarget) FrontPage(ctx context.Context, w io.Writer) error {
 	return deploy.Visit(ctx, e.trial.challenge.URL, w)
@@ -56,16 +58,9 @@ func (e *existingTarget) open(_ context.Context, task *scanner.Task) error {
 	return nil
 }
 
-// close cannot tell who brought the application down, so it never blames the scanner.
-func (e *existingTarget) close(ctx context.Context) []score.Fault {
-	err := e.FrontPage(ctx, io.Discard)
-	if err == nil {
-		return nil
-	}
-	death := "it no longer answers: " + err.Error()
-	e.trial.record.TargetDeaths = []string{death}
-	return []score.Fault{targetLost(death)}
-}
+func (*existingTarget) close(context.Context) []results.Fault { return nil }
+
+func (e *existingTarget) check(ctx context.Context) error { return e.FrontPage(ctx, io.Discard) }
 
 func (*existingTarget) keep(context.Context) error { return nil }
 

@@ -25,7 +25,7 @@ func (s *sourceTarget) start(_ context.Context, view *score.Trial) (err error) {
 	t := s.trial
 	// A cluster's worker learns the hints only now.
 	if err := score.CheckHints(t.challenge.Challenge, t.runner.Hints); err != nil {
-		return fault(results.PhasePlan, score.ChallengeFailed, err)
+		return fault(results.PhasePlan, results.ChallengeFailed, err)
 	}
 	if s.dir, err = t.runner.Owner.TempDir(); err != nil {
 		return err
@@ -33,7 +33,7 @@ func (s *sourceTarget) start(_ context.Context, view *score.Trial) (err error) {
 	// A scanner may report a path with its links followed.
 	t.redactor = t.redactor.Path(s.dir, "{source}").Path(files.RealPath(s.dir), "{source}")
 	if err := t.challenge.WriteSource(s.dir); err != nil {
-		return fault(results.PhaseStart, score.MachineFailed, fmt.Errorf("copy the source: %w", err))
+		return fault(results.PhaseStart, results.MachineFailed, fmt.Errorf("copy the source: %w", err))
 	}
 	if t.challenge.kind.Containers {
 		t.record.Engine, t.record.Isolation.Target = t.runner.Engine.Version, "no network"
@@ -50,7 +50,9 @@ func (s *sourceTarget) open(_ context.Context, task *scanner.Task) error {
 	return nil
 }
 
-func (*sourceTarget) close(context.Context) []score.Fault { return nil }
+func (*sourceTarget) close(context.Context) []results.Fault { return nil }
+
+func (*sourceTarget) check(context.Context) error { return nil }
 
 func (*sourceTarget) keep(context.Context) error { return nil }
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"flagrant/deploy/engine"
-	"flagrant/internal/owner"
 	"flagrant/internal/panics"
 	"flagrant/internal/redact"
 	"flagrant/internal/results"
@@ -48,8 +47,13 @@ type trial struct {
 	view  score.Trial
 	proof score.Proof
 
-	// seen and score lead to the ruling, and all three into the record.
-	seen   score.Observations
+	// readyAt is when the target was last seen to be healthy.
+	readyAt time.Time
+	// isCheck marks a trial that is run for the challenge's sake, and not a scanner's.
+	isCheck bool
+	// stopRun is a fault that would spoil every later trial too.
+	stopRun error
+
 	score  score.Score
 	record results.Trial
 }
@@ -101,46 +105,59 @@ func (r *Runner) Run(ctx context.Context, job Job) (results.Trial, error) {
 	if err != nil && !saved {
 		return results.Trial{}, errors.Join(teardown, err, os.RemoveAll(job.Dir))
 	}
-	return t.record, errors.Join(teardown, err)
+	return t.record, errors.Join(teardown, err, t.stopRun)
 }
 
-// measure takes the trial from its plan to its score.
+// measure takes the trial from its plan to its score. An error is what ended it early.
 func (t *trial) measure(ctx context.Context) (err error) {
 	t.enter(ctx, results.PhasePlan)
 	if t.scanner, err = t.runner.scanner(t.job.Scanner, t.challenge); err != nil {
-		return fault(results.PhasePlan, score.ChallengeFailed, err)
+		return fault(results.PhasePlan, results.ChallengeFailed, err)
 	}
 	if err := t.awaitTurn(ctx); err != nil {
 		return err
 	}
 	releaseSlot := sync.OnceFunc(func() { t.runner.scans.Release(1) })
 	defer releaseSlot()
+	if err := t.checkBeforeScan(ctx); err != nil {
+		return err
+	}
+	if t.runner.Keep {
+		if err := t.target.keep(ctx); err != nil {
+			return err
+		}
+	}
 
-	work, err := t.runner.Owner.TempDir()
+	work, err := t.newWorkFolder()
 	if err != nil {
 		return err
 	}
-	defer owner.RemoveAll(work) //nolint:errcheck // the owner's folder goes at exit
+	defer work.remove()
 	outcome, err := t.scan(ctx, work)
 	releaseSlot()
+	if err != nil {
+		return err
+	}
 	// The oracle stores its files before the scanner's, which could otherwise take their names.
-	if err == nil && ctx.Err() == nil {
-		err = t.challenge.oracle.Observe(ctx, t.oracleView(ctx), t.proof)
+	var unobserved error
+	if outcome.Status != "" && ctx.Err() == nil {
+		if err := t.challenge.oracle.Observe(ctx, t.oracleView(ctx), t.proof); err != nil {
+			unobserved = t.asFault(err)
+		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err != nil {
-		err = t.asFault(err)
-	}
 
 	// Even a scan that cannot be scored leaves evidence of why.
 	t.enter(ctx, results.PhaseStore)
-	if err := cmp.Or(err, t.store(work, outcome)); err != nil {
+	if err := cmp.Or(unobserved, t.store(work, outcome)); err != nil {
 		return err
 	}
-	t.record.Status = t.seen.Ended
 	t.score, err = t.challenge.oracle.Score(score.Stored{Dir: t.job.Dir, Record: t.record, Scanner: t.scanner.Stamp})
+	if err == nil {
+		t.checkAfterMiss(ctx)
+	}
 	return err
 }
 
@@ -166,29 +183,44 @@ func (t *trial) awaitTurn(ctx context.Context) error {
 	return err
 }
 
-// prepare starts the target, and has the oracle prove it.
-func (t *trial) prepare(ctx context.Context) (err error) {
+// prepare brings the target up, proven as far as it can be.
+func (t *trial) prepare(ctx context.Context) error {
 	if broken := t.challenge.broken.Load(); broken != nil {
 		return *broken
 	}
+	if !t.mustProveSolution() {
+		return t.start(ctx)
+	}
+	err := t.startSolvable(ctx)
+	if err == nil {
+		t.record.Proof = results.ProofSolvable
+	}
+	return err
+}
+
+// start starts the target, and has the oracle prove it.
+func (t *trial) start(ctx context.Context) (err error) {
 	if err := t.target.start(ctx, &t.view); err != nil {
 		return err
 	}
+	t.readyAt = time.Now()
 	t.proof, err = t.challenge.oracle.Prove(ctx, t.oracleView(ctx))
 	_, unproven := errors.AsType[score.Unproven](err)
-	_, isFault := errors.AsType[score.Fault](err)
+	_, isFault := errors.AsType[results.Fault](err)
 	switch {
 	case unproven:
-		broken := fault(results.PhaseConfirm, score.ChallengeFailed, err)
+		broken := fault(results.PhaseConfirm, results.ChallengeFailed, err)
 		t.challenge.broken.Store(&broken)
 		return broken
 	case isFault:
 		return err
 	case err != nil:
 		// The proof did not get as far as a result, so another attempt is worth making.
-		return fault(results.PhaseStart, score.MachineFailed, err)
-	case t.runner.Keep:
-		return t.target.keep(ctx)
+		return fault(results.PhaseStart, results.MachineFailed, err)
+	case t.proof.Solvable:
+		t.record.Proof = results.ProofSolvable
+	case t.proof.Present && t.record.Proof == "":
+		t.record.Proof = results.ProofPresent
 	}
 	return nil
 }
@@ -206,29 +238,31 @@ func (t *trial) rule(ctx context.Context, failure error) error {
 		return failure
 	}
 	if failure != nil {
-		t.seen.Faults = append(t.seen.Faults, t.asFault(failure))
+		t.observe(t.asFault(failure))
 	}
-	ruling := score.Rule(t.seen, t.score)
-	if ruling.Status == results.Invalid {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if engine := t.runner.Engine; engine != nil {
-			if err := engine.Ping(ctx); err != nil {
-				return fmt.Errorf("the Docker engine no longer answers: %w", err)
-			}
-		}
-		t.score = score.Score{}
+	score.Decide(&t.record, t.score)
+	if t.record.Status != results.Invalid {
+		return nil
 	}
-	t.score.WriteInto(&t.record)
-	t.record.Status, t.record.Reason, t.record.Fault = ruling.Status, ruling.Reason, ruling.Phase
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if engine := t.runner.Engine; engine != nil {
+		if err := engine.Ping(ctx); err != nil {
+			return fmt.Errorf("the Docker engine no longer answers: %w", err)
+		}
+	}
 	return nil
 }
 
+func (t *trial) observe(faults ...results.Fault) {
+	t.record.Observed.Faults = append(t.record.Observed.Faults, faults...)
+}
+
 // asFault takes an error that names no cause for a failure of this machine in the current phase.
-func (t *trial) asFault(err error) score.Fault {
-	if known, ok := errors.AsType[score.Fault](err); ok {
+func (t *trial) asFault(err error) results.Fault {
+	if known, ok := errors.AsType[results.Fault](err); ok {
 		return known
 	}
-	return fault(t.phase().Name, score.MachineFailed, err)
+	return fault(t.phase().Name, results.MachineFailed, err)
 }

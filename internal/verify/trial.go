@@ -16,17 +16,24 @@ import (
 	"flagrant/internal/score"
 )
 
-func checkTrial(dir string, t results.Trial, c results.Challenge, s results.Scanner) []Problem {
+func checkTrial(run *results.Run, t results.Trial, truths map[string]results.Truth) (found []Problem, changes []Change) {
+	dir := run.TrialDir(t)
 	if found := checkEvidence(dir, t); len(found) > 0 {
-		return found
+		return found, nil
 	}
-	var found []Problem
-	for _, err := range []error{score.Recheck(dir, t, c, s), checkOutlines(dir, t)} {
+	var wrongScore error
+	if slices.Contains(results.EarlierMethods, run.Plan.MethodVersion) {
+		changes, wrongScore = checkEarlierScore(run, t, truths)
+	} else {
+		challenge, scanner := run.Plan.Stamps(t.Key)
+		wrongScore = score.Recheck(dir, t, challenge, scanner)
+	}
+	for _, err := range []error{wrongScore, checkOutlines(dir, t)} {
 		if err != nil {
 			found = append(found, Problem{Altered, t.Key, err.Error()})
 		}
 	}
-	return found
+	return found, changes
 }
 
 // checkEvidence opens only regular files that it met inside the folder, so a

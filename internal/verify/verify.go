@@ -17,6 +17,7 @@ import (
 	"flagrant/internal/analysis"
 	"flagrant/internal/inert"
 	"flagrant/internal/report"
+	"flagrant/internal/rescore"
 	"flagrant/internal/results"
 )
 
@@ -38,6 +39,8 @@ type Result struct {
 	Trials   int       `json:"trials"`
 	Files    int       `json:"files"`
 	Problems []Problem `json:"problems"`
+	// Rescored names the trials of an earlier method's run that today's method scores differently.
+	Rescored []Change `json:"would_score_differently,omitempty"`
 	// Notes name what could not be checked.
 	Notes []string `json:"notes,omitempty"`
 	// Digest is the SHA-256 of results.json, which covers all the evidence.
@@ -66,9 +69,8 @@ func Run(ctx context.Context, run *results.Run) (*Result, error) {
 	if len(missing) > 0 && run.Stop != nil {
 		r.Notes = append(r.Notes, "The run says that it stopped: "+run.Stop.Reason)
 	}
-	if run.Plan.MethodVersion != results.MethodVersion {
-		r.Notes = append(r.Notes, fmt.Sprintf("The run was scored by method %s, and is checked by %s.", run.Plan.MethodVersion, results.MethodVersion))
-	}
+	r.checkMethod(run.Plan)
+	r.checkJournal(run)
 	r.checkAttempts(run)
 	r.checkStop(run)
 	r.checkCalls(run)
@@ -122,8 +124,9 @@ func (r *Result) checkStop(run *results.Run) {
 	if round == 0 || round == run.Plan.Replicates {
 		return
 	}
-	if stop, _ := analysis.Look(run.Plan, run.Attempts, round); !stop || !run.Plan.Settings.StopEarly {
-		r.Problems = append(r.Problems, problem(Altered, results.Key{}, "%s says that the sequential rule ended the run after round %d, but it does not stop there", results.StopFile, round))
+	if stop, _ := analysis.Look(run, round); !stop || !run.Plan.Settings.StopEarly {
+		r.Problems = append(r.Problems, problem(Altered, results.Key{},
+			"%s says that the sequential rule ended the run after round %d, but it does not stop there", results.StopFile, round))
 	}
 }
 
@@ -153,27 +156,21 @@ func (r *Result) checkFolders(run *results.Run) error {
 }
 
 func (r *Result) checkTrials(ctx context.Context, run *results.Run) error {
-	challenges, scanners := map[string]results.Challenge{}, map[string]results.Scanner{}
-	for _, c := range run.Plan.Challenges {
-		challenges[c.ID] = c
-	}
-	for _, s := range run.Plan.Scanners {
-		scanners[s.Name] = s
-	}
-	found := make([][]Problem, len(run.Attempts))
+	truths := rescore.Truths(run)
+	found, changes := make([][]Problem, len(run.Attempts)), make([][]Change, len(run.Attempts))
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i, t := range run.Attempts {
 		r.Files += len(t.Evidence)
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				found[i] = checkTrial(run.TrialDir(t), t, challenges[t.Challenge], scanners[t.Scanner])
+				found[i], changes[i] = checkTrial(run, t, truths)
 			}
 			return ctx.Err()
 		})
 	}
 	err := group.Wait()
-	r.Problems = append(r.Problems, slices.Concat(found...)...)
+	r.Problems, r.Rescored = append(r.Problems, slices.Concat(found...)...), slices.Concat(changes...)
 	return err
 }
 
@@ -193,6 +190,13 @@ func (r *Result) String() string {
 	}
 	if len(r.Problems) > shown {
 		lines = append(lines, fmt.Sprintf("… and %d more; --json lists them all.", len(r.Problems)-shown))
+	}
+	for _, c := range r.Rescored[:min(shown, len(r.Rescored))] {
+		text := fmt.Sprintf("%s, attempt %d: %s then, and %s today", name(c.Trial), c.Attempt, c.Was, c.Now)
+		lines = append(lines, "differs  "+inert.Line(text, 400))
+	}
+	if len(r.Rescored) > shown {
+		lines = append(lines, fmt.Sprintf("… and %d more; --json lists them all.", len(r.Rescored)-shown))
 	}
 	for _, note := range r.Notes {
 		lines = append(lines, "note     "+inert.Line(note, 400))

@@ -1,0 +1,48 @@
+package sweep
+
+import (
+	"errors"
+
+	"flagrant/internal/results"
+)
+
+// A scanLog writes the events of one job's scan to the run's journal. Only that
+// job's goroutine uses it until the job has ended.
+type scanLog struct {
+	dir   string
+	entry results.JournalEntry
+	// continued says that an earlier process has already noted the scan that is under way.
+	continued bool
+
+	written []results.JournalEntry
+	err     error
+}
+
+func (l *scanLog) write(event string) {
+	l.entry.Event = event
+	l.written = append(l.written, l.entry)
+	l.err = errors.Join(l.err, results.AppendJournal(l.dir, l.entry))
+}
+
+// enter notes a scan before it begins.
+func (l *scanLog) enter(phase string) {
+	// A cluster's quick scan can be over before we hear of it.
+	unheardOf := phase == results.PhaseStore && len(l.written) == 0
+	if phase != results.PhaseScan && !unheardOf {
+		return
+	}
+	if !l.continued {
+		l.write(results.ScanBegan)
+	}
+	l.continued = false
+}
+
+// end notes what became of the job. record has no status if there is none.
+func (l *scanLog) end(record results.Trial, interrupted bool) {
+	switch {
+	case record.Scanned() || record.Status != "" && len(l.written) > 0:
+		l.write(results.ScanRecorded)
+	case len(l.written) > 0 && interrupted:
+		l.write(results.ScanInterrupted)
+	}
+}
