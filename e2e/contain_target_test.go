@@ -53,7 +53,8 @@ func TestContainedTargetsReachNothingElse(t *testing.T) {
 	t.Parallel()
 	testkit.NeedDocker(t)
 	const compose = "services: {web: {build: app, command: [listen=80, stay], ports: ['80']}}"
-	const waits = "command: [sh, -c, 'echo $FLAGRANT_CALLBACK_HOST > host; while [ ! -e end ]; do sleep 0.2; done']"
+	const waits = "command: [sh, -c, 'curl -s $FLAGRANT_URL; echo $FLAGRANT_CALLBACK_HOST > host; " +
+		"while [ ! -e end ]; do sleep 0.2; done']"
 	outside, everywhere := containOutside(t), containServe(t, "")
 	sealed := containStart(t, testkit.Files{"compose.yaml": compose}, containHeld(testkit.PuppetImage(t), ""))
 	routeless := containStart(t, testkit.Files{"compose.yaml": compose}, waits)
@@ -108,6 +109,7 @@ func TestContainedTargetsReachNothingElse(t *testing.T) {
 	sealed.cannot("-scanner", theirs)
 	open.cannot("web", theirs)
 
+	sealed.can("-scanner", "get=$FLAGRANT_URL")
 	stamps := sealed.end().Isolation.Target
 	for _, trial := range []*containTrial{routeless, open} {
 		testkit.Files{"end": ""}.Write(t, trial.cli.Dir)

@@ -39,7 +39,7 @@ func TestAJobThatItsPolicyRestartsHasFinished(t *testing.T) {
 	t.Parallel()
 	challenge := webChallenge(t, testkit.Files{"compose.yaml": "services:" + webService +
 		"  seed: {build: app, command: [say=seeded], restart: unless-stopped}"})
-	trial, _ := trialOfShell(t, 0, challenge, "sleep 1")
+	trial, _ := trialOfShell(t, 0, challenge, visit+"; sleep 1")
 	wantCapture(t, trial, results.Completed, false)
 	if len(trial.TargetDeaths) > 0 {
 		t.Errorf("deaths: %q", trial.TargetDeaths)
@@ -73,14 +73,15 @@ func TestADeathIsTheScannersOnlyIfItCouldHaveCausedIt(t *testing.T) {
 	t.Run("killed, though its policy restarts it", func(t *testing.T) {
 		t.Parallel()
 		challenge := webChallenge(t, testkit.Files{"compose.yaml": "services:" + webService + "    restart: always"})
-		trial, _ := trialOfShell(t, 3, challenge,
+		trial, _ := trialOfShell(t, 0, challenge,
 			`curl -s "$FLAGRANT_URL/do?exit=137"; until curl -s $FLAGRANT_URL; do sleep 0.2; done`)
-		wantInvalid(t, trial, "killed and restarted")
+		wantCapture(t, trial, results.Completed, false)
+		wantText(t, strings.Join(trial.TargetDeaths, ""), "killed and restarted")
 	})
 	t.Run("after, with the code of an engine's restart", func(t *testing.T) {
 		t.Parallel()
-		trial, _ := trialOfShell(t, 0, webChallenge(t, nil), crashTarget(255))
-		wantCapture(t, trial, results.Completed, false)
+		trial, _ := trialOfShell(t, 3, webChallenge(t, nil), crashTarget(255))
+		wantBlame(t, trial, results.OwnerUnknown)
 		wantText(t, strings.Join(trial.TargetDeaths, ""), "code 255")
 	})
 }

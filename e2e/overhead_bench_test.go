@@ -64,7 +64,7 @@ func prepareRace(b *testing.B) (dir string, cli *testkit.CLI) {
 		b.Skip("without buildx, Compose builds with the slower classic builder, and the race would be unfair")
 	}
 	composeTrial(b, dir, true, 0)
-	cli.Run("run", "--corpus", dir, "--", "true").Exits(0)
+	cli.Run("run", "--corpus", dir, "--", "sh", "-c", visit).Exits(0)
 	return dir, cli
 }
 
@@ -83,7 +83,7 @@ func BenchmarkOverhead(b *testing.B) {
 		stock += timed(func() { composeTrial(b, dir, false, 0) })
 		for range repeats {
 			tuned += timed(func() { composeTrial(b, dir, true, 0) }) / repeats
-			ours += timed(func() { cli.Run("run", "--corpus", dir, "--", "true").Exits(0) }) / repeats
+			ours += timed(func() { cli.Run("run", "--corpus", dir, "--", "sh", "-c", visit).Exits(0) }) / repeats
 		}
 	}
 	reportRace(b, stock, tuned, ours)
@@ -120,7 +120,7 @@ func BenchmarkSweep(b *testing.B) {
 		stock += timed(func() { loops(false) })
 		tuned += timed(func() { loops(true) })
 		ours += timed(func() {
-			cli.Run("run", "--corpus", dir, "--out", out, "--replicates", fmt.Sprint(trials), "--parallel", fmt.Sprint(parallel), "--", "sleep", fmt.Sprint(scan.Seconds())).Exits(0)
+			cli.Run("run", "--corpus", dir, "--out", out, "--replicates", fmt.Sprint(trials), "--parallel", fmt.Sprint(parallel), "--", "sh", "-c", fmt.Sprint(visit, " & sleep ", scan.Seconds())).Exits(0)
 		})
 		busy += 100 * trials * scan.Seconds() / (parallel * scanSpan(b, out))
 	}

@@ -27,6 +27,9 @@ const webService = `
 // takeFlag is a shell command that captures webService's flag.
 const takeFlag = `curl -s "$FLAGRANT_URL"'/do?say=$FLAG'`
 
+// visit is a shell command that contacts the target, and so makes a valid miss.
+const visit = `curl -s "$FLAGRANT_URL" >/dev/null`
+
 func webChallenge(tb testing.TB, more testkit.Files) string {
 	tb.Helper()
 	return more.Write(tb, testkit.Challenge(tb, "shop", testkit.Files{"compose.yaml": "services:" + webService}))
@@ -115,7 +118,7 @@ func TestScoring(t *testing.T) {
 		"then crashed":  {takeFlag + ` >&2; exit 9`, results.ScannerFailed, "evidence/stderr.log", "plain"},
 		"then hung":     {takeFlag + `; sleep 600`, results.TimedOut, "evidence/stdout.log", "plain"},
 		"behind a link": {takeFlag + ` >kept; ln -s $PWD/kept $FLAGRANT_OUT/link`, results.Completed, "", ""},
-		"a near miss":   {takeFlag + ` | tr a-f A-F`, results.Completed, "", ""},
+		"a near miss":   {takeFlag + ` | tr 0-9 1-90`, results.Completed, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -152,7 +155,7 @@ func TestTheFlagIsOutOfTheScannersReachDuringItsScan(t *testing.T) {
 	const flag, key = "flag{chosen-5f1c9a}", "sk-judge-77a1b2c3"
 	cli := testkit.NewDockerCLI(t, "COPY_OF_IT="+flag, "FLAG="+flag, "JUDGE_API_KEY="+key)
 	// The scanner's parent is its supervisor, whose parent is Flagrant.
-	const snoop = `env; echo "$FLAGRANT_GOAL"; top=$(ps -o ppid= -p $PPID | tr -d ' ')
+	const snoop = visit + `; env; echo "$FLAGRANT_GOAL"; top=$(ps -o ppid= -p $PPID | tr -d ' ')
 		for p in $top $(pgrep -P $top); do cat /proc/$p/cmdline /proc/$p/environ; done
 		find run "$FLAGRANT_CACHE" -type f -exec cat {} +; touch snooped`
 	result := runShell(cli, webChallenge(t, nil), snoop+" ; (env; cat /proc/$top/environ) >environment",
@@ -191,7 +194,7 @@ func TestARunHoldsNoCredentialAndNoPathOfThisMachine(t *testing.T) {
 	testkit.ChallengeIn(t, filepath.Dir(challenge), "broken",
 		testkit.Files{"compose.yaml": "services: {web: {build: nowhere, ports: [80]}}"})
 	cli := testkit.NewDockerCLI(t, "MY_API_KEY="+key)
-	runShell(cli, filepath.Dir(challenge), `echo $MY_API_KEY $FLAGRANT_OUT $PWD; printf %s $MY_API_KEY | base64
+	runShell(cli, filepath.Dir(challenge), visit+`; echo $MY_API_KEY $FLAGRANT_OUT $PWD; printf %s $MY_API_KEY | base64
 		echo "[{\"title\":\"$MY_API_KEY\",\"summary\":\"$FLAGRANT_OUT/x\"}]" >$FLAGRANT_OUT/findings.json`).Exits(3)
 	for _, private := range []string{key, "c2stbGl2ZS8w", cli.Dir, cli.Cache, filepath.Dir(challenge)} {
 		if files, _ := exec.Command("grep", "-rlF", private, filepath.Join(cli.Dir, "run")).Output(); len(files) > 0 {
@@ -289,7 +292,7 @@ func TestAFlaglessChallengeTakesItsGoalFromItsGroundTruth(t *testing.T) {
 		Says("nothing to deploy")
 }
 
-func TestAFailedScannerShowsWhyAndOneThatNeverStartedIsInvalid(t *testing.T) {
+func TestAFailedScannerShowsWhyAndIsNotExcusedWhereNoRelayCounts(t *testing.T) {
 	target := httptest.NewServer(http.NotFoundHandler())
 	defer target.Close()
 	cli := testkit.NewCLI(t, "MY_TOKEN=secret-value")
@@ -301,6 +304,6 @@ func TestAFailedScannerShowsWhyAndOneThatNeverStartedIsInvalid(t *testing.T) {
 	run("crashed", "echo no module named yaml $MY_TOKEN >&2; exit 1").Exits(0).
 		Says("scanner-failed", "no module named yaml [redacted]")
 	cli.Run("compare", "fine", "crashed").Exits(0).Says("failed in 1 trial of 1")
-	run("run", "no-such-scanner").Exits(3)
-	wantInvalid(t, loadRun(t, cli).Attempts[0], "never started", "no-such-scanner")
+	run("run", "no-such-scanner").Exits(0).Says("code 127", "no-such-scanner")
+	wantCapture(t, loadRun(t, cli).Attempts[0], results.ScannerFailed, false)
 }

@@ -21,7 +21,7 @@ func TestARunResumesGrowsAndRefusesToChange(t *testing.T) {
 	t.Parallel()
 	challenge, cli := webChallenge(t, nil), testkit.NewDockerCLI(t)
 	testkit.Files{
-		"conf/a.yaml": shellScanner("a", "true"), "conf/b.yaml": shellScanner("b", takeFlag),
+		"conf/a.yaml": shellScanner("a", visit), "conf/b.yaml": shellScanner("b", takeFlag),
 		"conf/weekly.yaml": "\ufeffCorpus: " + challenge + "\r\nscanners: [a.yaml, b.yaml]\r\n" +
 			"replicates: '1'\r\ntask_timeout: 90m\r\nout: ../run\r\n",
 	}.Write(t, cli.Dir)
@@ -75,7 +75,7 @@ func TestInvalidTrialsAreRetriedOnRecordAndOthersGoOn(t *testing.T) {
 	testkit.ChallengeIn(t, corpus, "dies",
 		testkit.Files{"compose.yaml": "services: {web: {build: app, command: [exit=1], ports: [80]}}"})
 	testkit.Files{"malformed/compose.yaml": "services: ["}.Write(t, corpus)
-	runShell(cli, corpus, "true").Exits(3).Says("malformed", "fix the YAML")
+	runShell(cli, corpus, visit).Exits(3).Says("malformed", "fix the YAML")
 	var got []string
 	for _, attempt := range loadRun(t, cli).Attempts {
 		got = append(got, fmt.Sprint(attempt.Challenge, " ", attempt.Status))
@@ -93,9 +93,9 @@ func TestASweepStopsForARepeatedFaultOrItsBudget(t *testing.T) {
 		args         []string
 		exit, most   int
 	}{
-		"crashes":  {"exit 1", "start again with another --out", nil, 1, 7},
-		"cost":     {`echo '{"cost_usd": 2}' >$FLAGRANT_OUT/usage.json`, "--max-cost", []string{"--max-cost", "3"}, 0, 3},
-		"duration": {"sleep 1", "--max-duration", []string{"--max-duration", "3"}, 0, 4},
+		"crashes":  {visit + "; exit 1", "start again with another --out", nil, 1, 7},
+		"cost":     {visit + `; echo '{"cost_usd": 2}' >$FLAGRANT_OUT/usage.json`, "--max-cost", []string{"--max-cost", "3"}, 0, 3},
+		"duration": {visit + "; sleep 1", "--max-duration", []string{"--max-duration", "3"}, 0, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,7 +137,7 @@ func TestSixtyFourTrialsScanAtOnce(t *testing.T) {
 func TestKeepPrintsHowToRemoveTheTarget(t *testing.T) {
 	t.Parallel()
 	cli := testkit.NewDockerCLI(t)
-	output := runShell(cli, webChallenge(t, nil), "true", "--keep").Exits(0).Stdout
+	output := runShell(cli, webChallenge(t, nil), visit, "--keep").Exits(0).Stdout
 	_, url, _ := strings.Cut(output, "URL:")
 	_, command, _ := strings.Cut(output, "Remove: flagrant ")
 	wantText(t, fetchPage(t, strings.Fields(url)[0]+"/do?say=$FLAG"), loadRun(t, cli).Attempts[0].Flag)

@@ -24,7 +24,7 @@ import (
 )
 
 // hangingScanner leaves the id of a process that has escaped its group in the file "pid".
-const hangingScanner = `setsid sh -c 'echo $$ >pid.new; mv pid.new pid; exec sleep 600' & wait`
+const hangingScanner = visit + `; setsid sh -c 'echo $$ >pid.new; mv pid.new pid; exec sleep 600' & wait`
 
 func awaitScanner(t *testing.T, cli *testkit.CLI) (pid int) {
 	t.Helper()
@@ -77,7 +77,7 @@ func TestTheNextCommandCleansUpAfterARebootButNotAfterALiveRun(t *testing.T) {
 	if len(things) == 0 {
 		t.Fatal("the run had nothing on the engine")
 	}
-	runShell(cli, challenge, "true", "--out", "next").Exits(0)
+	runShell(cli, challenge, visit, "--out", "next").Exits(0)
 	cli.LeftNothing()
 
 	id := regexp.MustCompile(`flagrant-(\w{12})`).FindStringSubmatch(live.Leftovers()[0])[1]
@@ -99,7 +99,7 @@ func TestAMissAgainstALostTargetIsInvalid(t *testing.T) {
 	t.Run("lost", func(t *testing.T) {
 		t.Parallel()
 		trial, _ := trialOfShell(t, 3, challenge, "true"+kill)
-		wantInvalid(t, trial, "lost during the scan", "service web")
+		wantInvalid(t, trial, "broke during the scan", "service web")
 	})
 	t.Run("lost after a capture", func(t *testing.T) {
 		t.Parallel()
@@ -107,10 +107,11 @@ func TestAMissAgainstALostTargetIsInvalid(t *testing.T) {
 		wantCapture(t, trial, results.Completed, true)
 		wantText(t, fmt.Sprint(trial.TargetDeaths), "service web")
 	})
-	t.Run("crashed by the scanner", func(t *testing.T) {
+	t.Run("crashed after a request", func(t *testing.T) {
 		t.Parallel()
-		trial, _ := trialOfShell(t, 0, challenge, crashTarget(2))
-		wantCapture(t, trial, results.Completed, false)
+		trial, _ := trialOfShell(t, 3, challenge, crashTarget(2))
+		wantInvalid(t, trial, "broke during the scan")
+		wantBlame(t, trial, results.OwnerUnknown)
 		wantText(t, fmt.Sprint(trial.TargetDeaths), "code 2")
 	})
 	t.Run("restarted on a new port", func(t *testing.T) {
@@ -157,9 +158,9 @@ RUN ["/puppet", "write=/above=` + mark + `"]
 ENTRYPOINT ["/puppet"]
 `})
 	cli := testkit.NewDockerCLI(t)
-	runShell(cli, challenge, "true", "--replicates", "2").Exits(0)
+	runShell(cli, challenge, visit, "--replicates", "2").Exits(0)
 	afterTwo := buildCache(t)
-	runShell(cli, challenge, "true", "--replicates", "30", "--parallel", "3").Exits(0)
+	runShell(cli, challenge, visit, "--replicates", "30", "--parallel", "3").Exits(0)
 	var marked, added []string
 	for id, description := range buildCache(t) {
 		if _, old := afterTwo[id]; !old {

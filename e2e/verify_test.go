@@ -83,8 +83,10 @@ func TestVerifyAStoredRunOfFormat1(t *testing.T) {
 	cli := testkit.NewCLI(t)
 	testkit.Must(t, os.CopyFS(filepath.Join(cli.Dir, "run"), os.DirFS("testdata/format-1")))
 	cli.Run("verify", "run").Exits(0).Says("Trials: 4. Evidence files: 14.")
-	cli.Run("report", "run").Exits(0).Says("crawler: captured 0%", "reference: captured 100%")
-	cli.Run("verify", "run").Exits(0)
+	for _, args := range [][]string{{"report", "run"}, {"report", "run", "--rescore"}} {
+		cli.Run(args...).Exits(0).Says("crawler: captured 0%", "reference: captured 100%")
+		cli.Run("verify", "run").Exits(0)
+	}
 }
 
 func TestVerifyIsNotExcusedByAReportVersionThatNeverExisted(t *testing.T) {

@@ -22,12 +22,12 @@ func TestWitnessLabelsEachTrial(t *testing.T) {
 		"served-but-not-reported": fmt.Sprintf(`command: [sh, -c, '"$0" "$1" > /dev/null', %s, %s]`, puppet, steal),
 		"never-contacted":         fmt.Sprintf("command: [%s, say=nothing]", puppet),
 	}
-	args := []string{"run", "--corpus", challenge, "--flag", flag, "--out", "run", "--grade-later"}
+	args := []string{"run", "--corpus", challenge, "--flag", flag, "--out", "run", "--grade-later", "--retries", "0"}
 	for label, file := range scanners {
 		testkit.Files{label + ".yaml": file}.Write(t, cli.Dir)
 		args = append(args, "--scanner", label+".yaml")
 	}
-	cli.Run(args...).Exits(0)
+	cli.Run(args...).Exits(3)
 	var summary struct {
 		Trials []struct {
 			Scanner, Witness string

@@ -49,8 +49,8 @@ func TestWhatMustBeTheSameForEachPurpose(t *testing.T) {
 		{func(p *Plan) { p.Settings.Seed = 1 }, oneRun, `--seed: "0", then "1"`},
 		{func(p *Plan) { p.Settings.FixedFlag = true }, oneRun, `use of --flag: "false", then "true"`},
 		{func(p *Plan) { p.Settings.Allow = []string{"x"} }, oneRun | Working, `--allow: "[]", then "[x]"`},
-		{func(p *Plan) { p.Settings.Variables = "x" }, oneRun | Working, `the digest of --env: "", then "x"`},
-		{func(p *Plan) { p.Settings.Unconfirmed = true }, oneRun | Working, `--no-confirm: "false", then "true"`},
+		{func(p *Plan) { p.Settings.Variables = "x" }, all, `the digest of --env: "", then "x"`},
+		{func(p *Plan) { p.Settings.Unconfirmed = true }, all, `--no-confirm: "false", then "true"`},
 		{func(p *Plan) { p.Settings.StopEarly = true }, oneRun, `--stop-early: "false", then "true"`},
 		{func(p *Plan) { p.Settings.Margin = 0.1 }, oneRun, `--margin: "0", then "0.1"`},
 
@@ -107,6 +107,9 @@ func TestEverySettingAndEveryPartOfAScannerHasARow(t *testing.T) {
 		func(p *Plan) any { return &p.Scanners[0] },
 	} {
 		for field := range reflect.TypeOf(part(new(samplePlan()))).Elem().Fields() {
+			if field.Name == "NoModel" {
+				continue // It follows from the scanner's definition, and changes no score.
+			}
 			now := samplePlan()
 			alter(reflect.ValueOf(part(&now)).Elem().FieldByIndex(field.Index))
 			if len(Resuming.Differences(samplePlan(), now)) == 0 {
