@@ -17,10 +17,15 @@ import (
 	"flagrant/internal/results"
 )
 
-// Stamp names the corpus and, if it is in a git checkout, its commit.
+// Stamp names the corpus and, if it is in a git checkout, its commit. Only
+// git can tell whether a folder was modified; without it, that stays unknown.
 func (c *Corpus) Stamp(ctx context.Context) results.Corpus {
 	stamp := results.Corpus{Name: c.Name, Format: c.Format}
-	if c.builtIn || c.Root == "" {
+	if c.builtIn {
+		stamp.Modified = new(false) // its files are restored whenever it is loaded
+		return stamp
+	}
+	if c.Root == "" {
 		return stamp
 	}
 	commit, err := git(ctx, c.Root, nil, "rev-parse", "--verify", "HEAD")
@@ -37,7 +42,9 @@ func (c *Corpus) Stamp(ctx context.Context) results.Corpus {
 	changes, err := git(ctx, c.Root, filters,
 		"status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=all", "--", ".", ":!"+results.DefaultDir)
 	stamp.Commit = commit
-	stamp.Modified = err != nil || changes != ""
+	if err == nil {
+		stamp.Modified = new(changes != "")
+	}
 	return stamp
 }
 

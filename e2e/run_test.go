@@ -229,7 +229,7 @@ func TestResultsAreStampedWithTheCorpusCommit(t *testing.T) {
 	before := stamp()
 	testkit.Files{"compose.yaml": "services: {web: {image: nine, ports: [80]}}"}.Write(t, challenge)
 	after := stamp()
-	if before.Corpus.Commit != commit || before.Corpus.Modified || !after.Corpus.Modified ||
+	if before.Corpus.Commit != commit || *before.Corpus.Modified || !*after.Corpus.Modified ||
 		before.Challenges[0].Digest == after.Challenges[0].Digest {
 		t.Errorf("before a change: %+v\nafter it: %+v", before, after)
 	}

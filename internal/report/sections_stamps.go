@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"flagrant/internal/analysis"
@@ -13,7 +14,9 @@ import (
 func (d document) stampSection() section {
 	run := table{Head: []string{"Run", "Stamp"}, Even: true}
 	corpus := fmt.Sprintf("%s (%s) %s", d.Corpus.Name, d.Corpus.Format, d.Corpus.Commit)
-	if d.Corpus.Modified {
+	if d.Corpus.Modified == nil {
+		corpus = strings.TrimSpace(corpus) + ", not known whether modified"
+	} else if *d.Corpus.Modified {
 		corpus += ", modified"
 	}
 	run.add("Corpus", corpus)

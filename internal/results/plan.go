@@ -41,8 +41,9 @@ type Corpus struct {
 	Name   string `json:"name"`
 	Format string `json:"format"`
 	// Commit is empty when the corpus is not in a git checkout.
-	Commit   string `json:"commit,omitempty"`
-	Modified bool   `json:"modified"`
+	Commit string `json:"commit,omitempty"`
+	// Modified says whether the files differ from Commit. It is nil when that is not known.
+	Modified *bool `json:"modified" jsonschema:"nullable"`
 }
 
 // Challenge stamps one challenge. It holds none of the answers.
