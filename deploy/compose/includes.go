@@ -6,18 +6,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"go.yaml.in/yaml/v4"
 
 	"flagrant/internal/files"
 	"flagrant/internal/textfile"
 )
 
-// references are the parts of a compose file that make the loader read others.
+// references are the parts of a compose file that make the loader read others, or write out a range.
 type references struct {
-	Include  []include `yaml:"include"`
-	Services map[string]struct {
-		Extends extends `yaml:"extends"`
-	} `yaml:"services"`
+	Include  []include                    `yaml:"include"`
+	Services map[string]serviceReferences `yaml:"services"`
+}
+
+type serviceReferences struct {
+	Extends extends `yaml:"extends"`
+	Ports   any     `yaml:"ports"`
+	Expose  any     `yaml:"expose"`
 }
 
 type include struct {
@@ -35,11 +40,13 @@ func (i *include) UnmarshalYAML(node *yaml.Node) error {
 }
 
 type extends struct {
-	File string `yaml:"file"`
+	Service string `yaml:"service"`
+	File    string `yaml:"file"`
 }
 
 func (e *extends) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode {
+		e.Service = node.Value
 		return nil
 	}
 	type plain extends
@@ -57,13 +64,13 @@ func (p *paths) UnmarshalYAML(node *yaml.Node) error {
 }
 
 // readCompose returns a compose file's text, once it and every file that it
-// includes or extends are known to be inside the corpus.
-func (s *sources) readCompose(file string) ([]byte, error) {
-	return s.follow(file, filepath.Dir(file), nil)
+// includes or extends are known to be inside the corpus and within the limits.
+func (s *sources) readCompose(file string, variables types.Mapping) ([]byte, error) {
+	return s.follow(file, filepath.Dir(file), nil, variables)
 }
 
 // follow reads a file whose relative paths start from dir. trail holds the files that led to it.
-func (s *sources) follow(file, dir string, trail []string) ([]byte, error) {
+func (s *sources) follow(file, dir string, trail []string, variables types.Mapping) ([]byte, error) {
 	if slices.Contains(trail, file) {
 		return nil, nil // the loader reports a real cycle
 	}
@@ -74,28 +81,47 @@ func (s *sources) follow(file, dir string, trail []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	before := s.budget.Spent
+	if err := s.countYAML(content); err != nil {
+		return nil, fmt.Errorf("fix the YAML of %s: %w", filepath.Base(file), err)
+	}
 	var documents []references
 	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
 		return nil, fmt.Errorf("fix the YAML of %s: %w", filepath.Base(file), err)
 	}
+	trail = append(trail, file)
+	// The loader validates the whole project again after each document, and a service
+	// that extends one of its own file may copy anything that the file brought in.
+	copies := max(0, len(documents)-1)
 	for _, document := range documents {
 		groups := document.Include
-		for _, config := range document.Services {
-			if config.Extends.File != "" {
-				groups = append(groups, include{Path: paths{config.Extends.File}})
+		for name, config := range document.Services {
+			if err := s.countService(name, config, variables); err != nil {
+				return nil, fmt.Errorf("%s: %w", filepath.Base(file), err)
+			}
+			base := config.Extends.File
+			switch {
+			case config.Extends == extends{}:
+			case base == "" || slices.Contains(trail, files.Resolve(dir, base)):
+				copies++
+			default:
+				groups = append(groups, include{Path: paths{base}})
 			}
 		}
 		for _, group := range groups {
-			if err := s.followGroup(group, dir, append(trail, file)); err != nil {
+			if err := s.followGroup(group, dir, trail, variables); err != nil {
 				return nil, err
 			}
 		}
+	}
+	if err := s.countCopies(copies, before); err != nil {
+		return nil, fmt.Errorf("with the documents and extends of %s, the project %w", filepath.Base(file), err)
 	}
 	return content, nil
 }
 
 // followGroup reads files that form one project, in the folder of the first.
-func (s *sources) followGroup(group include, dir string, trail []string) error {
+func (s *sources) followGroup(group include, dir string, trail []string, variables types.Mapping) error {
 	if len(group.EnvFile) > 0 || group.ProjectDirectory != "" {
 		return unsupported("include.env_file", "include.project_directory")
 	}
@@ -107,11 +133,17 @@ func (s *sources) followGroup(group include, dir string, trail []string) error {
 		path = files.Resolve(dir, path)
 		if i == 0 {
 			project = filepath.Dir(path)
+			if _, err := s.admit("compose file", path); err != nil {
+				return err
+			}
+			own := types.Mapping{}
+			// The loader reads this file for an include, but not for extends, so its mistakes are left to it.
+			if _, err := s.countEnv(filepath.Join(project, ".env"), own, variables); err != nil {
+				return err
+			}
+			variables = variables.Clone().Merge(own)
 		}
-		if _, err := s.follow(path, project, trail); err != nil {
-			return err
-		}
-		if _, err := s.admit("env file", filepath.Join(project, ".env")); err != nil {
+		if _, err := s.follow(path, project, trail, variables); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/compose-spec/compose-go/v2/dotenv"
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/sirupsen/logrus"
@@ -39,13 +38,14 @@ func Load(ctx context.Context, challenge corpus.Challenge, options Options) (*Pl
 	// The loader logs remarks such as "version is obsolete".
 	logrus.SetOutput(io.Discard)
 	read := &sources{options: options}
+	read.counts = counts{budget: textfile.Budget{Limit: projectLimit}, services: map[string]bool{}}
 	project, err := read.load(ctx, challenge.ComposeFiles)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", challenge.ComposeFiles[0], err)
+		return nil, fmt.Errorf("%s: %w", challenge.ComposeFiles[0], textfile.Brief(err))
 	}
 	plan, err := newPlan(project, challenge, options)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", challenge.ComposeFiles[0], err)
+		return nil, fmt.Errorf("%s: %w", challenge.ComposeFiles[0], textfile.Brief(err))
 	}
 	slices.Sort(read.paths)
 	plan.Inputs = slices.Compact(read.paths)
@@ -66,6 +66,7 @@ type sources struct {
 	options Options
 	// paths are the files and folders that the project names.
 	paths []string
+	counts
 }
 
 // admit returns a path with its links followed, unless it leaves the corpus.
@@ -87,25 +88,19 @@ func (s *sources) load(ctx context.Context, composeFiles []string) (*types.Proje
 	}
 	details := types.ConfigDetails{WorkingDir: dir, Environment: variables}
 	for _, file := range composeFiles {
-		content, err := s.readCompose(file)
+		content, err := s.readCompose(file, variables)
 		if err != nil {
 			return nil, err
 		}
 		details.ConfigFiles = append(details.ConfigFiles, types.ConfigFile{Filename: file, Content: content})
 	}
-	project, err := loader.LoadWithContext(ctx, details, func(o *loader.Options) {
-		o.SetProjectName(spec.Prefix+s.options.ID, true)
-		o.SkipResolveEnvironment, o.SkipResolveLabels = true, true
-		o.Profiles = strings.FieldsFunc(variables["COMPOSE_PROFILES"], func(r rune) bool { return r == ',' })
-	})
-	if err != nil && strings.Contains(err.Error(), "required variable") {
-		return nil, fmt.Errorf("%w; pass it with --env NAME=VALUE", err)
-	} else if err != nil {
+	project, err := s.runLoader(ctx, details)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range project.ServiceNames() {
 		config := project.Services[name]
-		if err := s.admitService(&config); err != nil {
+		if err := s.admitService(&config, variables); err != nil {
 			return nil, fmt.Errorf("service %s: %w", name, err)
 		}
 		config.Platform = cmp.Or(config.Platform, variables["DOCKER_DEFAULT_PLATFORM"])
@@ -124,6 +119,35 @@ func (s *sources) load(ctx context.Context, composeFiles []string) (*types.Proje
 	return project.WithoutUnnecessaryResources(), nil
 }
 
+// runLoader has compose-go load the files, which have been admitted and counted.
+func (s *sources) runLoader(ctx context.Context, details types.ConfigDetails) (*types.Project, error) {
+	options := func(o *loader.Options) {
+		o.SetProjectName(spec.Prefix+s.options.ID, true)
+		o.SkipResolveEnvironment, o.SkipResolveLabels = true, true
+		o.Interpolate.Substitute = s.substitute
+		o.Profiles = strings.FieldsFunc(details.Environment["COMPOSE_PROFILES"], func(r rune) bool { return r == ',' })
+	}
+	if len(s.services) > fewServices {
+		// A first load shows the dependencies without following them. The second reports any mistake.
+		spent := s.budget.Spent
+		unchecked := func(o *loader.Options) { o.SkipConsistencyCheck = true }
+		if project, err := loader.LoadWithContext(ctx, details, options, unchecked); err == nil {
+			if err := checkChains(project.Services); err != nil {
+				return nil, err
+			}
+		}
+		s.budget.Spent = spent
+	}
+	project, err := loader.LoadWithContext(ctx, details, options)
+	if err := s.overLimit(); err != nil {
+		return nil, fmt.Errorf("with its variables replaced, the project %w", err)
+	}
+	if err != nil && strings.Contains(err.Error(), "required variable") {
+		return nil, fmt.Errorf("%w; pass it with --env NAME=VALUE", err)
+	}
+	return project, err
+}
+
 // variables returns the compose variables. stale holds the flags that .env sets, which the trial's replaces.
 func (s *sources) variables(dir string) (variables map[string]string, stale []string, err error) {
 	// Compose files often spell their own folder ${PWD}.
@@ -136,19 +160,13 @@ func (s *sources) variables(dir string) (variables map[string]string, stale []st
 	if info, err := os.Stat(file); err != nil || info.IsDir() {
 		return given, nil, nil //nolint:nilerr // .env is optional
 	}
-	if _, err := s.admit("env file", file); err != nil {
-		return nil, nil, err
+	variables = map[string]string{}
+	mistake, refused := s.countEnv(file, variables, given)
+	if refused != nil {
+		return nil, nil, refused
 	}
-	text, err := textfile.Read(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	variables, err = dotenv.UnmarshalBytesWithLookup(text, func(name string) (string, bool) {
-		value, ok := given[name]
-		return value, ok
-	})
-	if err != nil {
-		return nil, nil, fmt.Errorf("fix %s: %w", file, err)
+	if mistake != nil {
+		return nil, nil, fmt.Errorf("fix the env file: %w", mistake)
 	}
 	for _, name := range flagNames {
 		if variables[name] != "" {
@@ -171,9 +189,11 @@ func replaceDefaultFlag(environment types.MappingWithEquals, stale []string, fla
 }
 
 // admitService checks the files that a service names, and follows their links.
-func (s *sources) admitService(config *types.ServiceConfig) error {
+func (s *sources) admitService(config *types.ServiceConfig, variables map[string]string) error {
+	environment := config.Environment.ToMapping()
+	known := types.Mapping(variables).Clone().Merge(environment)
 	for _, file := range config.EnvFiles {
-		if _, err := s.admit("env file", file.Path); err != nil {
+		if _, err := s.countEnv(file.Path, environment, known); err != nil {
 			return err
 		}
 	}

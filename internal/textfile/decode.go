@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,13 +22,16 @@ const (
 )
 
 // Load reads a YAML or JSON file into a struct, as Decode does.
-func Load(path string, into any, keys Keys) error {
-	data, err := Read(path)
+func Load(path string, into any, keys Keys) error { return LoadUpTo(path, into, keys, usualLimit) }
+
+// LoadUpTo is Load with another limit, for a kind of file that may be large.
+func LoadUpTo(path string, into any, keys Keys, limit Size) error {
+	data, err := ReadUpTo(path, limit.Bytes)
 	if err != nil {
 		return err
 	}
-	if err := Decode(data, into, keys); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	if err := decode(data, into, keys, limit); err != nil {
+		return fmt.Errorf("%s: %w", path, Brief(err))
 	}
 	return nil
 }
@@ -36,37 +40,81 @@ func Load(path string, into any, keys Keys) error {
 // letter case and with hyphens or underscores, a number may be in quotes, text
 // keeps its spelling, and a single value stands for a list of one.
 func Decode(data []byte, into any, keys Keys) error {
-	tree, err := parse(data)
+	return Brief(decode(data, into, keys, usualLimit))
+}
+
+func decode(data []byte, into any, keys Keys, limit Size) error {
+	tree, err := parse(data, &Budget{Limit: limit})
 	if err != nil {
 		return err
 	}
-	var seen mapstructure.Metadata
-	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
-		Result: into, TagName: "json", WeaklyTypedInput: true, Squash: true, Metadata: &seen,
-		MatchName:  func(key, field string) bool { return plainKey(key) == plainKey(field) },
+	config := mapstructure.DecoderConfig{
+		Result: into, TagName: "json", WeaklyTypedInput: true, Squash: true,
+		MatchName:  sameKey,
 		DecodeHook: asTyped,
-	})
+	}
+	var seen mapstructure.Metadata
+	if keys == Strict {
+		config.Metadata = &seen
+	}
+	decoder, err := mapstructure.NewDecoder(&config)
 	if err != nil {
 		return err
 	}
 	if err := decoder.Decode(tree); err != nil {
-		return fmt.Errorf("fix this value: %s", strings.ReplaceAll(innermost(err).Error(), "\n", "; "))
+		wrong := wrongValues(err)
+		return fmt.Errorf("fix this value: %s%s",
+			strings.ReplaceAll(errors.Join(firstFew(wrong)...).Error(), "\n", "; "), andMore(wrong))
 	}
-	if keys == Strict && len(seen.Unused) > 0 {
-		return fmt.Errorf("unknown keys %q: check their spelling, or remove them", seen.Unused)
+	if unknown := seen.Unused; len(unknown) > 0 {
+		slices.Sort(unknown)
+		return fmt.Errorf("unknown keys %q%s: check their spelling, or remove them", firstFew(unknown), andMore(unknown))
 	}
 	return nil
 }
 
-func plainKey(key string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+// wrongValues returns the errors that the decoder joined, one for each value.
+func wrongValues(err error) []error {
+	joined, found := errors.AsType[interface {
+		error
+		Unwrap() []error
+	}](err)
+	if !found {
+		return []error{err}
+	}
+	var all []error
+	for _, inner := range joined.Unwrap() {
+		all = append(all, wrongValues(inner)...)
+	}
+	return all
+}
+
+// maxListed is how many mistakes one error names.
+const maxListed = 5
+
+func firstFew[T any](mistakes []T) []T { return mistakes[:min(len(mistakes), maxListed)] }
+
+func andMore[T any](mistakes []T) string {
+	if len(mistakes) <= maxListed {
+		return ""
+	}
+	return fmt.Sprintf(" and %d more", len(mistakes)-maxListed)
+}
+
+func sameKey(key, field string) bool {
+	key = strings.TrimSpace(key)
+	return len(key) == len(field) &&
+		strings.EqualFold(strings.ReplaceAll(key, "-", "_"), strings.ReplaceAll(field, "-", "_"))
 }
 
 // asTyped reads numbers and switches as people write them: 08 and 8.0 are 8, and yes is true.
 func asTyped(_, to reflect.Type, value any) (any, error) {
 	text, isText := value.(string)
+	if !isText || to.Kind() == reflect.String {
+		return value, nil
+	}
 	text = strings.ToLower(strings.TrimSpace(text))
-	if !isText || text == "" {
+	if text == "" {
 		return value, nil
 	}
 	switch to.Kind() {
@@ -87,11 +135,4 @@ func asTyped(_, to reflect.Type, value any) (any, error) {
 		return nil, fmt.Errorf("is %q, which is not a whole number", value)
 	}
 	return value, nil
-}
-
-func innermost(err error) error {
-	if inner := errors.Unwrap(err); inner != nil {
-		return inner
-	}
-	return err
 }

@@ -13,13 +13,14 @@ var jsonOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.All
 
 // parseJSON is parse for valid JSON. The YAML library cannot do this job: it
 // refuses the escapes \/ and \ud83d\ude00, which PHP and Python write.
-func parseJSON(data []byte) (any, error) {
-	p := jsonParser{data: data, decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsonOptions)}
+func parseJSON(data []byte, budget *Budget) (any, error) {
+	p := jsonParser{data: data, budget: budget, decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsonOptions)}
 	return p.value(0)
 }
 
 type jsonParser struct {
 	data    []byte
+	budget  *Budget
 	decoder *jsontext.Decoder
 }
 
@@ -29,9 +30,14 @@ func (p *jsonParser) line() int {
 
 func (p *jsonParser) value(depth int) (any, error) {
 	token, err := p.decoder.ReadToken()
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	// JSON has no aliases, so the file's size already bounds its text.
+	if err := p.budget.Spend(Size{Values: 1}); err != nil {
+		return nil, err
+	}
+	switch {
 	case depth > maxDepth:
 		return nil, fmt.Errorf("line %d %w", p.line(), errTooDeep)
 	case token.Kind() == '{':
@@ -52,6 +58,9 @@ func (p *jsonParser) object(depth int) (map[string]any, error) {
 			return object, err
 		}
 		key := token.String()
+		if err := p.budget.spendKey(key); err != nil {
+			return nil, err
+		}
 		if _, repeated := object[key]; repeated {
 			return nil, errRepeatedKey(p.line(), key)
 		}

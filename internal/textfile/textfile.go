@@ -11,16 +11,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize bounds a file that is read whole, in bytes.
-const MaxSize = 8 << 20
-
 // NewReader drops a byte-order mark, and decodes UTF-16 that has one.
 func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // Read returns a file's text as UTF-8, with plain newlines.
-func Read(path string) ([]byte, error) {
+func Read(path string) ([]byte, error) { return ReadUpTo(path, MaxSize) }
+
+// ReadUpTo is Read with another limit on the file's size, in bytes.
+func ReadUpTo(path string, limit int) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -28,8 +28,8 @@ func Read(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file: name a text file", path)
 	}
-	if info.Size() > MaxSize {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, MaxSize>>20)
+	if info.Size() > int64(limit) {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, limit>>20)
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -1,34 +1,53 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 )
 
-// maxDepth bounds how deeply lists and mappings may nest.
-const maxDepth = 100
+// maxMarks bounds the punctuation of a YAML file. The library builds a whole document
+// before it can be measured, and its memory grows with the number of these marks.
+const (
+	marks    = `,:-?[]{}#"'&*!|>`
+	maxMarks = 250_000
+)
+
+// tagDirective matches %TAG, with which a short tag could stand for megabytes.
+var tagDirective = regexp.MustCompile(`%TAG[ \t]+!`)
 
 // parse turns YAML or JSON into maps, slices and strings. Every value stays the
 // text that was typed, because YAML's own types would turn the version 1.10 into
 // 1.1, and the argument 010 into 8.
-func parse(data []byte) (any, error) {
+func parse(data []byte, budget *Budget) (any, error) {
 	if jsontext.Value(data).IsValid(jsonOptions) {
-		return parseJSON(data)
+		return parseJSON(data, budget)
 	}
-	// The conversion replaces bytes that are not UTF-8, which the YAML library refuses.
-	data = []byte(string([]rune(string(data))))
-	var documents []yaml.Node
-	if err := yaml.Load(data, &documents, yaml.WithAllDocuments()); err != nil {
-		return nil, syntaxError(err)
+	if err := checkLength(data); err != nil && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		// It is too long to be tried as YAML, and was meant as JSON.
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsonOptions)
+		if _, err := decoder.ReadValue(); err != nil {
+			return nil, fmt.Errorf("not valid JSON: fix the syntax: %w", err)
+		}
+	}
+	if !utf8.Valid(data) {
+		// The library refuses such bytes. Map replaces each with U+FFFD.
+		data = bytes.Map(func(r rune) rune { return r }, data)
+	}
+	documents, err := readDocuments(data, budget)
+	if errors.Is(err, errSyntax) {
+		return nil, fmt.Errorf(`%w; put quotes around each value with a placeholder, as in "{out}/report"`, err)
+	}
+	if err != nil {
+		return nil, err
 	}
 	var tree any
 	for _, document := range documents {
@@ -39,12 +58,80 @@ func parse(data []byte) (any, error) {
 		if tree != nil {
 			return nil, errors.New("holds several YAML documents: keep one, and remove the --- lines")
 		}
-		var err error
-		if tree, err = fromNode(root, 0); err != nil {
+		if tree, err = fromNode(root); err != nil {
 			return nil, err
 		}
 	}
 	return tree, nil
+}
+
+// SpendYAML counts YAML that another library is about to read, and refuses it if
+// it is malformed, nested too deeply or over the budget.
+func (b *Budget) SpendYAML(data []byte) error {
+	_, err := readDocuments(data, b)
+	return Brief(err)
+}
+
+// readDocuments returns documents that are within the budget, so that following their aliases is safe.
+func readDocuments(data []byte, budget *Budget) ([]yaml.Node, error) {
+	if err := checkLength(data); err != nil {
+		return nil, err
+	}
+	if tagDirective.Match(data) {
+		return nil, errors.New("has a %TAG directive, which is not supported: remove it")
+	}
+	var documents []yaml.Node
+	if err := yaml.Load(data, &documents, yaml.WithAllDocuments()); err != nil {
+		return nil, syntaxError(err)
+	}
+	for _, document := range documents {
+		if err := budget.spendNode(document.Content[0], 0); err != nil {
+			return nil, err
+		}
+	}
+	return documents, nil
+}
+
+func checkLength(data []byte) error {
+	count := 0
+	for _, mark := range []byte(marks) {
+		count += bytes.Count(data, []byte{mark})
+	}
+	if count > maxMarks || len(data) > MaxSize {
+		return fmt.Errorf("is over the limit for YAML, of %d MiB and %d punctuation marks: "+
+			"shorten it, or check that it is the right file", MaxSize>>20, maxMarks)
+	}
+	return nil
+}
+
+func (b *Budget) spendNode(node *yaml.Node, depth int) error {
+	node = resolved(node)
+	if depth > maxDepth {
+		return fmt.Errorf("line %d %w", node.Line, errTooDeep)
+	}
+	if err := b.Spend(Size{Values: 1, Bytes: len(node.Value)}); err != nil {
+		return err
+	}
+	for i, child := range node.Content {
+		var err error
+		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; isKey && resolved(child).Kind == yaml.ScalarNode {
+			err = b.spendKey(resolved(child).Value)
+		} else {
+			err = b.spendNode(child, depth+1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resolved returns the node that an alias stands for, or any other node itself.
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
 }
 
 var lineNumber = regexp.MustCompile(`line \d+|<unknown position>`)
@@ -61,96 +148,13 @@ func syntaxError(err error) error {
 			return fmt.Sprint("line ", line+1)
 		})
 	}
-	return fmt.Errorf("not valid YAML or JSON: %s; fix the syntax there, use no tabs or no-break spaces, "+
-		`and put quotes around each value with a placeholder, as in "{out}/report"`, cause)
+	return fmt.Errorf("%w: %s; fix the syntax there, and use no tabs or no-break spaces", errSyntax, cause)
 }
+
+var errSyntax = errors.New("not valid YAML or JSON")
 
 var errTooDeep = fmt.Errorf("is nested over %d deep: check that it is the right file", maxDepth)
 
 func errRepeatedKey(line int, key string) error {
 	return fmt.Errorf("line %d: the key %.80q is already defined: remove one of the two", line, key)
-}
-
-func fromNode(node *yaml.Node, depth int) (any, error) {
-	if depth > maxDepth {
-		return nil, fmt.Errorf("line %d %w", node.Line, errTooDeep)
-	}
-	switch node.Kind {
-	case yaml.AliasNode:
-		return fromNode(node.Alias, depth)
-	case yaml.MappingNode:
-		if isPlaceholder(node) {
-			return "{" + node.Content[0].Value + "}", nil
-		}
-		return fromMapping(node, depth)
-	case yaml.SequenceNode:
-		list := make([]any, len(node.Content))
-		for i, item := range node.Content {
-			var err error
-			if list[i], err = fromNode(item, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return list, nil
-	}
-	return node.Value, nil
-}
-
-func fromMapping(node *yaml.Node, depth int) (map[string]any, error) {
-	own, merged := map[string]any{}, map[string]any{}
-	for i := 0; i < len(node.Content); i += 2 {
-		key := node.Content[i]
-		if key.Kind == yaml.AliasNode {
-			key = key.Alias
-		}
-		if key.Kind != yaml.ScalarNode {
-			return nil, fmt.Errorf("line %d: a key is a list or a mapping: put quotes around text in brackets", key.Line)
-		}
-		if _, repeated := own[key.Value]; repeated {
-			return nil, errRepeatedKey(key.Line, key.Value)
-		}
-		value, err := fromNode(node.Content[i+1], depth+1)
-		switch {
-		case err != nil:
-			return nil, err
-		case key.Tag == "!!merge":
-			if !merge(merged, value) {
-				return nil, fmt.Errorf("line %d: << takes a mapping or a list of them: check its alias", key.Line)
-			}
-		case isNull(node.Content[i+1]):
-			own[key.Value] = nil
-		default:
-			own[key.Value] = value
-		}
-	}
-	maps.Copy(merged, own)
-	return merged, nil
-}
-
-// merge adds the value of a << key to a mapping, and reports whether it could.
-// Of a list of mappings, the first to have a key gives its value.
-func merge(into map[string]any, value any) bool {
-	sources, isList := value.([]any)
-	if !isList {
-		sources = []any{value}
-	}
-	for _, source := range slices.Backward(sources) {
-		mapping, isMapping := source.(map[string]any)
-		if !isMapping {
-			return false
-		}
-		maps.Copy(into, mapping)
-	}
-	return true
-}
-
-func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }
-
-// isPlaceholder spots a {url} without quotes, which YAML reads as a mapping of one key with no value.
-func isPlaceholder(node *yaml.Node) bool {
-	if node.Style&yaml.FlowStyle == 0 || len(node.Content) != 2 {
-		return false
-	}
-	key, value := node.Content[0], node.Content[1]
-	return key.Kind == yaml.ScalarNode && isNull(value) && value.Value == ""
 }
