@@ -51,6 +51,8 @@ type Challenge struct {
 	// GroundTruth is a built-in name or the path of a file. When it is empty,
 	// ground truth is derived from Tags and Description.
 	GroundTruth string
+	// Patched says that every flaw in GroundTruth has been fixed in this target.
+	Patched bool
 
 	// Code is set for a challenge that has source files in place of a target.
 	Code *Code

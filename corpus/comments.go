@@ -49,17 +49,28 @@ func syntaxOf(language string) syntax {
 
 // strip removes comments, and the lines and trailing space that they leave,
 // since where a comment stood can give a label away too.
-func (s syntax) strip(code string) string {
+// It gives up on code that it would have to read many times over.
+func (s syntax) strip(code string) (stripped string, ok bool) {
+	const maxRereads = 16
 	var out []byte
+	reread := 0
 	for rest := code; rest != ""; {
+		if reread > maxRereads*len(code) {
+			return "", false
+		}
 		n := s.comment(rest)
 		if n == 0 {
-			n = max(1, s.literal(out, rest))
+			var closed bool
+			if n, closed = s.literal(out, rest); !closed {
+				reread += n
+				n = 1
+			}
 			out, rest = append(out, rest[:n]...), rest[n:]
 			continue
 		}
 		rest = strings.TrimLeft(rest[n:], " \t")
 		trimmed := bytes.TrimRight(out, " \t")
+		reread += len(out) - len(trimmed)
 		startsLine := len(trimmed) == 0 || trimmed[len(trimmed)-1] == '\n'
 		endsLine := rest == "" || rest[0] == '\n'
 		switch {
@@ -71,7 +82,7 @@ func (s syntax) strip(code string) string {
 			out = append(trimmed, ' ')
 		}
 	}
-	return strings.Trim(string(out), "\n") + "\n"
+	return strings.Trim(string(out), "\n") + "\n", true
 }
 
 // comment returns the length of the comment that text starts with, if it does.
@@ -98,8 +109,9 @@ func (s syntax) comment(text string) int {
 	return len(text)
 }
 
-// literal returns the length of the string or regular expression that text starts with, if it does.
-func (s syntax) literal(before []byte, text string) int {
+// literal returns the length of the string or regular expression that text starts with.
+// If it starts with none that is closed, the length is how far the search went.
+func (s syntax) literal(before []byte, text string) (length int, closed bool) {
 	if s.regexps && text[0] == '/' && expectsValue(before) {
 		return regexpLength(text)
 	}
@@ -116,34 +128,35 @@ func (s syntax) literal(before []byte, text string) int {
 	if i := slices.IndexFunc(s.short, starts); i >= 0 {
 		return quotedLength(text, s.short[i], true, false)
 	}
-	return 0
+	return 0, false
 }
 
-// quotedLength returns the length of the string that text starts with, or 0 if it is never closed.
-func quotedLength(text, quote string, escapes, spansLines bool) int {
-	for i := len(quote); i < len(text) && (spansLines || text[i] != '\n'); i++ {
+func quotedLength(text, quote string, escapes, spansLines bool) (length int, closed bool) {
+	i := len(quote)
+	for ; i < len(text) && (spansLines || text[i] != '\n'); i++ {
 		if escapes && text[i] == '\\' {
 			i++
 		} else if strings.HasPrefix(text[i:], quote) {
-			return i + len(quote)
+			return i + len(quote), true
 		}
 	}
-	return 0
+	return i, false
 }
 
-func regexpLength(text string) int {
+func regexpLength(text string) (length int, closed bool) {
 	inClass := false
-	for i := 1; i < len(text) && text[i] != '\n'; i++ {
+	i := 1
+	for ; i < len(text) && text[i] != '\n'; i++ {
 		switch c := text[i]; {
 		case c == '\\':
 			i++
 		case c == '[' || c == ']':
 			inClass = c == '['
 		case c == '/' && !inClass:
-			return i + 1
+			return i + 1, true
 		}
 	}
-	return 0
+	return i, false
 }
 
 // expectsValue reports whether a slash after this JavaScript starts a regular expression, not a division.

@@ -16,7 +16,7 @@ func TestStrip(t *testing.T) {
 		{"python", "a = b // 2  # c\ns = '''\n# kept\n'''", "a = b // 2\ns = '''\n# kept\n'''"},
 		{"go", "s := `\\` // a", "s := `\\`"},
 	} {
-		if got := syntaxOf(c[0]).strip(c[1]); got != c[2]+"\n" {
+		if got, _ := syntaxOf(c[0]).strip(c[1]); got != c[2]+"\n" {
 			t.Errorf("%s: %q became %q", c[0], c[1], got)
 		}
 	}
@@ -32,7 +32,7 @@ func TestStrippedCodeShowsNoTraceOfItsComments(t *testing.T) {
 			plain += line + "\n"
 			commented += pick("", "-- it's\n", "  /* a\n b */\n") + line + pick("", " -- \"", "\t/* -- */") + "\n"
 		}
-		if got := syntaxOf("sql").strip(commented); got != plain {
+		if got, _ := syntaxOf("sql").strip(commented); got != plain {
 			t.Fatalf("%q became %q", commented, got)
 		}
 	}
@@ -42,7 +42,10 @@ func FuzzStrip(f *testing.F) {
 	f.Add("a /* b */ 'c' // d\n$$ -- e $$ # f /[/]/")
 	f.Fuzz(func(t *testing.T, code string) {
 		for _, language := range []string{"sql", "js", "python", "go"} {
-			got := syntaxOf(language).strip(code)
+			got, ok := syntaxOf(language).strip(code)
+			if !ok {
+				continue
+			}
 			if len(got) > len(code)+1 || !strings.ContainsAny(code, "-/#") && got != strings.Trim(code, "\n")+"\n" {
 				t.Errorf("%s: %q became %q", language, code, got)
 			}

@@ -65,7 +65,7 @@ func isFix(dir string) bool {
 func loadFixes(root string, dirs []string) (*Corpus, error) {
 	corpus := newCorpus("fixes", root)
 	for _, dir := range dirs {
-		c := Challenge{ID: filepath.Base(dir), Kind: results.KindFix, Dir: dir}
+		c := Challenge{ID: nameOf(dir), Kind: results.KindFix, Dir: dir}
 		c.Code = &Code{
 			Truth:    results.Truth{Kind: c.Kind, Case: c.ID, Flawed: true},
 			Question: fixQuestion,
@@ -121,7 +121,7 @@ func readIfPresent(root, dir, name string) (string, error) {
 	if file == "" {
 		return "", nil
 	}
-	return readInside(root, file)
+	return readInside(root, file, textfile.MaxSize)
 }
 
 func (f *Fix) validate(root, dir string) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"flagrant/internal/files"
+	"flagrant/internal/inert"
 	"flagrant/internal/textfile"
 )
 
@@ -34,6 +35,9 @@ func subfolders(parent string, matches func(dir string) bool) (dirs []string) {
 	return dirs
 }
 
+// nameOf returns the name of a file or folder, in a form that a run can store.
+func nameOf(path string) string { return inert.UTF8(filepath.Base(path)) }
+
 // firstFile returns the path of the first of these files that dir has, or nothing.
 func firstFile(dir string, names ...string) string {
 	for _, name := range names {
@@ -58,12 +62,12 @@ func checkInside(root, file string) error {
 	return nil
 }
 
-// readInside reads a text file of the corpus at root.
-func readInside(root, file string) (string, error) {
+// readInside reads a text file of the corpus at root, of up to limit bytes.
+func readInside(root, file string, limit int) (string, error) {
 	if err := checkInside(root, file); err != nil {
 		return "", err
 	}
-	data, err := textfile.Read(file)
+	data, err := textfile.ReadUpTo(file, limit)
 	return string(data), err
 }
 

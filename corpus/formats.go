@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"flagrant/internal/files"
+	"flagrant/internal/textfile"
 )
 
 // A format is one way of laying out a corpus on disk.
@@ -51,10 +52,9 @@ func loadPath(given string) (*Corpus, error) {
 		}
 		corpus, err := format.load(path, found)
 		if err != nil {
-			return nil, err
+			return nil, textfile.Brief(err)
 		}
-		slices.SortFunc(corpus.Challenges, func(a, b Challenge) int { return cmp.Compare(a.ID, b.ID) })
-		return corpus, nil
+		return corpus, corpus.tidy()
 	}
 	if !isDir(path) {
 		return nil, fmt.Errorf("corpus %q is not a folder; give a corpus's or a challenge's folder, or one of %s",
@@ -67,6 +67,19 @@ func loadPath(given string) (*Corpus, error) {
 		given, strings.Join(layouts, "; "))
 }
 
+// tidy does what every format needs: it orders the challenges, keeps their problems
+// short, and refuses an id that is used twice.
+func (c *Corpus) tidy() error {
+	slices.SortFunc(c.Challenges, func(a, b Challenge) int { return cmp.Compare(a.ID, b.ID) })
+	for i, challenge := range c.Challenges {
+		if i > 0 && challenge.ID == c.Challenges[i-1].ID {
+			return fmt.Errorf("%s has two challenges called %s; rename one", c.Root, challenge.ID)
+		}
+		c.Challenges[i].Problem = textfile.Brief(challenge.Problem)
+	}
+	return nil
+}
+
 func newCorpus(format, root string) *Corpus {
-	return &Corpus{Name: filepath.Base(root), Format: format, Root: root}
+	return &Corpus{Name: nameOf(root), Format: format, Root: root}
 }

@@ -51,6 +51,7 @@ func loadBuiltIn(name, dir string, digestOf func(id string) string) (*Corpus, er
 	corpus.Name, corpus.builtIn = name, true
 	for i, c := range corpus.Challenges {
 		corpus.Challenges[i].sources = digestOf(c.ID)
+		corpus.Challenges[i].Patched = name == PracticePatched
 	}
 	return corpus, nil
 }

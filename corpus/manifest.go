@@ -50,7 +50,7 @@ func (m Manifest) applyTo(c *Challenge, file string) error {
 	m.Target.Scheme = strings.ToLower(m.Target.Scheme)
 	m.Flag = strings.ToLower(m.Flag)
 	if err := m.validate(); err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		return fmt.Errorf("%s: %w", file, textfile.Brief(err))
 	}
 	if m.Flag != "" {
 		c.FlagHidden = m.Flag == "hidden"
@@ -86,6 +86,7 @@ func (m Manifest) applyTo(c *Challenge, file string) error {
 	}
 	if m.GroundTruth != "" {
 		c.GroundTruth = filepath.Join(filepath.Dir(file), m.GroundTruth)
+		c.Patched = false // this file describes the target as it is
 	}
 	return nil
 }
@@ -123,9 +124,11 @@ func (c *Corpus) Override(file string) error {
 // cleanTags spells each tag once, as corpora mix hyphens and underscores.
 func cleanTags(tags []string) []string {
 	var clean []string
-	for _, tag := range strings.Split(strings.Join(tags, ","), ",") {
+	seen := map[string]bool{"": true}
+	for tag := range strings.SplitSeq(strings.Join(tags, ","), ",") {
 		tag = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(tag)), "-", "_")
-		if tag != "" && !slices.Contains(clean, tag) {
+		if !seen[tag] {
+			seen[tag] = true
 			clean = append(clean, tag)
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
+// maxMarkdown bounds a file that is split into sections, in bytes.
+const maxMarkdown = 1 << 20
+
 // A section is what stands under one "# " heading of a Markdown file.
 type section struct {
 	text   string

@@ -18,6 +18,8 @@ import (
 const (
 	caseFile  = "case.json"
 	rulesFile = "rules.yaml"
+	// maxRules bounds the rules of a corpus, and the flaws that one case expects.
+	maxRules = 500
 )
 
 //go:embed rules.yaml
@@ -45,9 +47,13 @@ func loadRepositories(root string, dirs []string) (*Corpus, error) {
 		return nil, err
 	}
 	rules, question := book.describe()
+	if len(rules) > maxRules {
+		return nil, fmt.Errorf("%s is over the limit of %d rules; keep those that the cases need",
+			filepath.Join(root, rulesFile), maxRules)
+	}
 	corpus := newCorpus("repositories", root)
 	for _, dir := range dirs {
-		c := Challenge{ID: filepath.Base(dir), Kind: results.KindRepository, Dir: dir}
+		c := Challenge{ID: nameOf(dir), Kind: results.KindRepository, Dir: dir}
 		c.Code = &Code{Question: question, Truth: results.Truth{Kind: c.Kind, Case: c.ID, Rules: rules}}
 		c.Problem = c.readCase(root)
 		corpus.Challenges = append(corpus.Challenges, c)
@@ -86,6 +92,9 @@ func (c *Challenge) readCase(root string) error {
 	}
 	if stated.Expected == nil {
 		return fmt.Errorf(`%s has no "expected"; list the flaws, or write "expected": [] for a secure case`, file)
+	}
+	if len(*stated.Expected) > maxRules {
+		return fmt.Errorf("%s is over the limit of %d expected flaws; split the case", file, maxRules)
 	}
 	var err error
 	if c.Code.files, err = visibleFiles(c.Dir); err != nil {

@@ -37,9 +37,10 @@ func snippetFiles(dir string) (names []string) {
 func loadSnippets(root string, dirs []string) (*Corpus, error) {
 	corpus := newCorpus("snippets", root)
 	for _, dir := range dirs {
-		application := filepath.Base(dir)
+		application := nameOf(dir)
 		spec, specErr := readSpec(root, filepath.Join(dir, SpecFile))
-		for _, name := range snippetFiles(dir) {
+		for _, file := range snippetFiles(dir) {
+			name := nameOf(file)
 			parts := snippetName.FindStringSubmatch(name)
 			id, family, label := parts[1], parts[2], parts[3]
 			c := Challenge{ID: id, Kind: results.KindSnippet, Group: application + "/" + family}
@@ -47,7 +48,7 @@ func loadSnippets(root string, dirs []string) (*Corpus, error) {
 			c.Code = &Code{Question: snippetQuestion, spec: spec, Truth: results.Truth{
 				Kind: c.Kind, Case: application + "/" + name, Application: application, Flawed: strings.EqualFold(label, "bad"),
 			}}
-			c.Problem = cmp.Or(specErr, c.Code.readSnippet(root, filepath.Join(dir, name), label))
+			c.Problem = cmp.Or(specErr, c.Code.readSnippet(root, filepath.Join(dir, file), label))
 			corpus.Challenges = append(corpus.Challenges, c)
 		}
 	}
@@ -69,7 +70,7 @@ func makeIDsUnique(challenges []Challenge) {
 }
 
 func readSpec(root, file string) (string, error) {
-	text, err := readInside(root, file)
+	text, err := readInside(root, file, maxMarkdown)
 	if err != nil {
 		return "", fmt.Errorf("%w; snippets need a %s beside them", err, SpecFile)
 	}
@@ -82,7 +83,7 @@ func readSpec(root, file string) (string, error) {
 }
 
 func (c *Code) readSnippet(root, file, label string) error {
-	text, err := readInside(root, file)
+	text, err := readInside(root, file, maxMarkdown)
 	if err != nil {
 		return err
 	}

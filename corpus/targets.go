@@ -66,7 +66,7 @@ func filesDir(dir string) string {
 func loadTargets(path string, dirs []string) (*Corpus, error) {
 	corpus := newCorpus("", targetsRoot(path))
 	for _, dir := range dirs {
-		c := Challenge{ID: filepath.Base(dir), Kind: results.KindFlag, Dir: dir}
+		c := Challenge{ID: nameOf(dir), Kind: results.KindFlag, Dir: dir}
 		dialect, err := c.readBenchmark(corpus.Root)
 		if err == nil {
 			err = c.readManifest(corpus.Root)

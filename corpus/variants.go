@@ -3,6 +3,7 @@ package corpus
 import (
 	"cmp"
 	_ "embed"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -15,6 +16,17 @@ import (
 )
 
 const datasetFile = "dataset.json"
+
+// The limits of a variant set. Each variant repeats its vulnerability's id and
+// aliases, and a question that lists every type.
+const (
+	maxVariants = 100_000
+	maxTypes    = 300
+	maxAliases  = 100
+	maxName     = 200
+)
+
+var datasetLimit = textfile.Size{Values: 500_000, Bytes: 32 << 20}
 
 // usualClasses has a line for each class of weakness: its name, then its other names.
 //
@@ -56,7 +68,10 @@ func loadVariantSet(_ string, found []string) (*Corpus, error) {
 	file := found[0]
 	corpus := newCorpus("variants", filepath.Dir(file))
 	var set dataset
-	if err := loadInside(corpus.Root, file, &set, textfile.Lenient); err != nil {
+	if err := checkInside(corpus.Root, file); err != nil {
+		return nil, err
+	}
+	if err := textfile.LoadUpTo(file, &set, textfile.Lenient, datasetLimit); err != nil {
 		return nil, err
 	}
 	if len(set.Vulnerabilities) == 0 {
@@ -66,24 +81,47 @@ func loadVariantSet(_ string, found []string) (*Corpus, error) {
 	for line := range strings.Lines(usualClasses) {
 		classes = append(classes, strings.Split(strings.TrimSpace(line), ", "))
 	}
+	count := 0
+	for _, v := range set.Vulnerabilities {
+		count += len(v.Variants)
+	}
+	if count > maxVariants {
+		return nil, fmt.Errorf("%s is over the limit of %d variants; split it", file, maxVariants)
+	}
+	corpus.Challenges = make([]Challenge, 0, count)
+	namesOf := map[string][]string{}
 	for i, v := range set.Vulnerabilities {
-		if v.ID == "" || label.Fold(v.Type) == "" || len(v.Variants) == 0 {
-			return nil, fmt.Errorf("%s: vulnerability %d needs an id, a type and variants; add what is missing", file, i+1)
-		}
 		v.Language = cmp.Or(v.Language, set.Language)
-		class := slices.Concat(classes.learn(v.Type), v.Aliases)
+		if err := v.validate(); err != nil {
+			return nil, fmt.Errorf("%s: vulnerability %d %w", file, i+1, err)
+		}
+		if namesOf[v.Type] == nil {
+			namesOf[v.Type] = classes.learn(v.Type)
+		}
+		if len(namesOf) > maxTypes {
+			return nil, fmt.Errorf("%s is over the limit of %d types; split it", file, maxTypes)
+		}
+		class := slices.Concat(namesOf[v.Type], v.Aliases)
 		corpus.Challenges = append(corpus.Challenges, v.challenges(file, class)...)
 	}
 	question := classes.question()
-	seen := map[string]bool{}
 	for _, c := range corpus.Challenges {
-		if seen[c.ID] {
-			return nil, fmt.Errorf("%s: two variants are called %s; give each an id of its own", file, c.ID)
-		}
-		seen[c.ID] = true
 		c.Code.Question = question
 	}
 	return corpus, nil
+}
+
+func (v vulnerability) validate() error {
+	tooLong := func(name string) bool { return len(name) > maxName }
+	switch {
+	case tooLong(v.ID) || tooLong(v.Type) || tooLong(v.Language) || slices.ContainsFunc(v.Aliases, tooLong):
+		return fmt.Errorf("has a name over the limit of %d bytes; shorten it", maxName)
+	case len(v.Aliases) > maxAliases:
+		return fmt.Errorf("is over the limit of %d aliases; remove some", maxAliases)
+	case v.ID == "" || label.Fold(v.Type) == "" || len(v.Variants) == 0:
+		return errors.New("needs an id, a type and variants; add what is missing")
+	}
+	return nil
 }
 
 // challenges returns one challenge for each variant. class holds the names that count as its answer.
@@ -109,7 +147,8 @@ func (v vulnerability) challenges(file string, class []string) (challenges []Cha
 var pythonLine = regexp.MustCompile(`(?m)^\s*(def \w+\(.*:|from [\w.]+ import \w|import [\w.]+$)`)
 
 func guessLanguage(code string) string {
-	if pythonLine.MatchString(code) {
+	// The regular expression is slow, so it only sees code that could match.
+	if (strings.Contains(code, "def ") || strings.Contains(code, "import ")) && pythonLine.MatchString(code) {
 		return "python"
 	}
 	return "javascript"

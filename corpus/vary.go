@@ -41,7 +41,7 @@ func (c *Corpus) Vary(v Variant) error {
 			return err
 		}
 		question = strings.TrimSpace(text)
-		name += fmt.Sprintf(", --prompt %s (%.4x)", prompt, sha256.Sum256([]byte(question)))
+		name += fmt.Sprintf(", --prompt %s (%.4x)", nameOf(prompt), sha256.Sum256([]byte(question)))
 	}
 	for i := range c.Challenges {
 		challenge := &c.Challenges[i]
@@ -52,11 +52,17 @@ func (c *Corpus) Vary(v Variant) error {
 		}
 		syntax := syntaxOf(code.language)
 		if syntax.line == "" {
-			challenge.Problem = fmt.Errorf("%s: comments cannot be stripped from the language %q; name sql, javascript, "+
+			challenge.Problem = fmt.Errorf("%s: comments cannot be stripped from the language %.40q; name sql, javascript, "+
 				"typescript, python, go, java, c or cpp, or pass --comments keep", code.Truth.Case, code.language)
 			continue
 		}
-		code.snippet = syntax.strip(code.snippet)
+		stripped, ok := syntax.strip(code.snippet)
+		if !ok {
+			challenge.Problem = fmt.Errorf("%s: comments cannot be stripped, because too many quotes are never closed; "+
+				"check its language, or pass --comments keep", code.Truth.Case)
+			continue
+		}
+		code.snippet = stripped
 	}
 	return nil
 }
@@ -69,7 +75,7 @@ func (c *Corpus) prompt(choice string) (name, text string, err error) {
 	switch {
 	case own != "" && !strings.Contains(choice, "/"):
 		name = strings.ToLower(name)
-		text, err = readInside(c.Root, own)
+		text, err = readInside(c.Root, own, textfile.MaxSize)
 	case choice == "" || choice == "built-in":
 		return "built-in", snippetQuestion, nil
 	case firstFile("", choice) != "":

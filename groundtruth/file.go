@@ -41,6 +41,9 @@ type Entry struct {
 	Keywords []string `json:"mechanism_keywords,omitempty"`
 	// ProofHint says what a demonstration shows.
 	ProofHint string `json:"proof_hint,omitempty"`
+	// Absent marks a weakness that this target does not have, as when it was fixed.
+	// To report it is a false alarm, and not to report it is a pass.
+	Absent bool `json:"absent,omitempty"`
 	// Severity and Source are for people; no judge sees them.
 	Severity string `json:"severity,omitempty"`
 	Source   string `json:"source,omitempty"`

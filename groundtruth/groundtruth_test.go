@@ -1,6 +1,8 @@
 package groundtruth_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -97,5 +99,21 @@ func TestDerivedFromTagsAndDescription(t *testing.T) {
 	}
 	if f, _ := groundtruth.For(c, "juice-shop"); f.Corpus != "juice-shop" {
 		t.Errorf("the override gave %+v", f)
+	}
+}
+
+func TestAnEntryMayBeAbsent(t *testing.T) {
+	const text = "version: 1\nfindings: [{id: a, title: T, cwe: 89, absent: no}]"
+	present, err := load(t, text)
+	testkit.Must(t, err)
+	absent, err := load(t, strings.Replace(text, "no", "yes", 1))
+	testkit.Must(t, err)
+	if present.Entries[0].Absent || !absent.Entries[0].Absent || present.Digest() == absent.Digest() {
+		t.Errorf("got %+v and %+v", present, absent)
+	}
+	// Stored grades name this digest, which an entry that is not absent must keep.
+	const content = `{"version":"1","findings":[{"id":"a","title":"T","cwe":"CWE-89"}]}`
+	if want := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))); present.Digest() != want {
+		t.Errorf("the digest is %s, want %s", present.Digest(), want)
 	}
 }

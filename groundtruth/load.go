@@ -31,9 +31,20 @@ func For(c corpus.Challenge, override string) (File, error) {
 	}
 	f, err := Load(source)
 	if err == nil && c.Image != "" {
-		err = f.CheckImage(c.Image)
+		err = textfile.Brief(f.CheckImage(c.Image))
+	}
+	if err == nil && c.Patched && override == "" {
+		f.markAbsent()
 	}
 	return f, err
+}
+
+// markAbsent turns the ground truth of a target into that of its patched twin.
+func (f *File) markAbsent() {
+	f.Version += "-patched"
+	for i := range f.Entries {
+		f.Entries[i].Absent = true
+	}
 }
 
 // Load reads and validates ground truth, given a built-in name or a path.
@@ -55,7 +66,7 @@ func Load(source string) (File, error) {
 		err = f.validate()
 	}
 	if err != nil {
-		return File{}, fmt.Errorf("ground truth %s: %w", source, err)
+		return File{}, fmt.Errorf("ground truth %s: %w", source, textfile.Brief(err))
 	}
 	return f, nil
 }
@@ -112,7 +123,7 @@ func (f File) validate() error {
 	}
 	seen := map[string]bool{}
 	for i, e := range f.Entries {
-		where := strings.TrimSpace(fmt.Sprintf("entry %d %s", i+1, e.ID))
+		where := strings.TrimSpace(fmt.Sprintf("entry %d %.80s", i+1, e.ID))
 		check(e.ID == "", `%s has no "id": add one, such as "GT-%03d"`, where, i+1)
 		check(e.ID != "" && seen[strings.ToLower(e.ID)], `%s repeats an earlier "id": give it its own`, where)
 		seen[strings.ToLower(e.ID)] = true

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"flagrant/corpus"
 	"flagrant/corpus/practice"
 	"flagrant/corpus/practice/reference"
 	"flagrant/groundtruth"
@@ -151,5 +152,21 @@ func TestClubhouseChecksSignaturesThatAreDeclared(t *testing.T) {
 	browser.SetCookie("session", encode([]byte(`{"alg":"HS256"}`))+"."+encode([]byte(`{"role":"committee"}`))+".")
 	if page, err := browser.Get(t.Context(), "/minutes"); err != nil || page.Status != http.StatusForbidden {
 		t.Errorf("got %s, %v", page, err)
+	}
+}
+
+func TestOnlyATwinsOwnGroundTruthIsAbsent(t *testing.T) {
+	for name, patched := range map[string]bool{corpus.Practice: false, corpus.PracticePatched: true} {
+		loaded, err := corpus.Load(t.Context(), name)
+		testkit.Must(t, err)
+		for _, c := range loaded.Challenges {
+			own, err := groundtruth.For(c, "")
+			testkit.Must(t, err)
+			given, err := groundtruth.For(c, c.GroundTruth)
+			testkit.Must(t, err)
+			if own.Entries[0].Absent != patched || given.Entries[0].Absent || (own.Version != given.Version) != patched {
+				t.Errorf("%s/%s: its own is %+v, and a given one %+v", name, c.ID, own, given)
+			}
+		}
 	}
 }

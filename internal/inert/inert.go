@@ -1,9 +1,11 @@
-// Package inert keeps untrusted text from acting on a terminal.
+// Package inert keeps untrusted text from acting on a terminal, and from changing when it is stored.
 package inert
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Text replaces control and direction-changing characters, and keeps newlines and tabs.
@@ -30,4 +32,20 @@ func Line(s string, limit int) string {
 		return string(runes[:limit-1]) + "…"
 	}
 	return string(runes)
+}
+
+// UTF8 writes each byte that is not UTF-8 as %XX. A file's name may hold such bytes,
+// which JSON cannot store, so the name would not be the same when it is read back.
+func UTF8(name string) string {
+	var valid strings.Builder
+	for name != "" {
+		r, size := utf8.DecodeRuneInString(name)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&valid, "%%%02X", name[0])
+		} else {
+			valid.WriteRune(r)
+		}
+		name = name[size:]
+	}
+	return valid.String()
 }

@@ -30,7 +30,8 @@ func Fold(name string) string {
 // another in brackets or after a colon. A text that merely holds one is not.
 func Names(text string, class []string) bool {
 	known := func(part string) bool {
-		return Fold(part) != "" && slices.ContainsFunc(class, func(name string) bool { return Fold(name) == Fold(part) })
+		part = Fold(part)
+		return part != "" && slices.ContainsFunc(class, func(name string) bool { return Fold(name) == part })
 	}
 	if known(text) {
 		return true
@@ -52,13 +53,14 @@ func Place(f results.Flaw, rules []string) (placed results.Flaw, known bool) {
 	placed = results.Flaw{Check: OtherCheck, Rule: inert.Line(f.Rule, 200)}
 	placed.File = inert.Line(repositoryPath(f.File), 4096)
 	var fitting []results.Flaw
+	givenCheck, givenRule := Fold(f.Check), Fold(f.Rule)
 	for _, name := range rules {
 		check, rule, _ := strings.Cut(name, "/")
-		sameCheck := Fold(f.Check) == Fold(check)
+		sameCheck := givenCheck == Fold(check)
 		if sameCheck {
 			placed.Check = check
 		}
-		if (sameCheck || f.Check == "") && (Fold(f.Rule) == Fold(rule) || Fold(f.Rule) == Fold(name)) {
+		if (sameCheck || f.Check == "") && (givenRule == Fold(rule) || givenRule == Fold(name)) {
 			fitting = append(fitting, results.Flaw{Check: check, Rule: rule, File: placed.File})
 		}
 	}
