@@ -55,7 +55,8 @@ func TestCostlyFilesGetAShortError(t *testing.T) {
 
 func TestALargeOverridesFileIsWithinTheLimits(t *testing.T) {
 	var all map[string]sample
-	text := "usual: &usual {open: true, tags: [a, b]}\n" + numbered(`"XBEN-%d-24": {<<: *usual, version: "1"}`+"\n", 10_000)
+	text := "usual: &usual {open: true, tags: [a, b]}\n" +
+		numbered(`"XBEN-%d-24": {<<: *usual, version: "1"}`+"\n", 10_000)
 	testkit.Must(t, Decode([]byte(text), &all, Strict))
 	if len(all) != 10_001 || !all["XBEN-77-24"].Open {
 		t.Errorf("got %d entries, and %+v", len(all), all["XBEN-77-24"])
