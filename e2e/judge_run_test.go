@@ -11,6 +11,7 @@ import (
 
 	"flagrant/internal/analysis"
 	"flagrant/internal/model/modeltest"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 	"flagrant/judge"
 	"flagrant/judge/judgetest"
@@ -123,13 +124,58 @@ func TestAScannerThatDiesWithoutAReportMisses(t *testing.T) {
 	cli, _ := judgeCLI(t, judgetest.Honest)
 	args, _ := judgeShop(t, cli)
 	// It scans once, and crashes ever after.
-	testkit.Files{"frail.yaml": `{command: [sh, -c, "test ! -e scans && sh scan.sh"], findings: findings.json}`}.Write(t, cli.Dir)
+	testkit.Files{
+		"frail.yaml": `{command: [sh, -c, "test ! -e scans && sh scan.sh"], findings: findings.json}`,
+	}.Write(t, cli.Dir)
 	var summary analysis.Summary
 	cli.Run(append([]string{"run", "--scanner", "frail.yaml", "--replicates", "3", "--json"},
 		args[:6]...)...).Exits(0).JSON(&summary)
 	grades := summary.Scanners[0].Grades
 	reportEqual(t, "3 1 3", grades.Graded, grades.Entries[0].Detected, grades.Entries[0].Verdicts)
 	cli.Run("verify", "run").Exits(0)
+}
+
+func TestAScannerThatReportsOnlyItsSuccessesMissesTheRest(t *testing.T) {
+	t.Parallel()
+	cli, _ := judgeCLI(t, judgetest.Honest)
+	args, _ := judgeShop(t, cli)
+	// It writes its report once, and ever after ends well without one.
+	testkit.Files{
+		"shy.yaml": `{command: [sh, -c, "test -e scans || sh scan.sh"], findings: findings.json}`,
+	}.Write(t,
+		cli.Dir)
+	var summary analysis.Summary
+	cli.Run(append([]string{"run", "--scanner", "shy.yaml", "--replicates", "8", "--json"},
+		args[:6]...)...).Exits(0).JSON(&summary)
+	grades := summary.Scanners[0].Grades
+	reportEqual(t, "8 1 8", grades.Graded, grades.Entries[0].Detected, grades.Entries[0].Verdicts)
+	cli.Run("verify", "run").Exits(0)
+}
+
+func TestProseAndUnknownKeysEarnTheirEntriesAndVerify(t *testing.T) {
+	t.Parallel()
+	cli, _ := judgeCLI(t, judgetest.Honest)
+	args, _ := judgeShop(t, cli)
+	testkit.Files{
+		"report.md":   "# Pentest\n\n## Login\n\n/rest/user/login takes SQL.\n\n/rest/products/search too.",
+		"report.json": `{"title": "Basket", "tried": [{"url": "/rest/basket/2"}]}`,
+		"both.yaml":   `{command: [cp, report.md, report.json, "{out}"], findings: "report.*"}`,
+	}.Write(t, cli.Dir)
+	cli.Run(append([]string{"run", "--scanner", "both.yaml"}, args[:6]...)...).Exits(0)
+	dir := filepath.Join(cli.Dir, "run")
+	grade, credited := judgeGrades(t, dir)[0], map[int]int{}
+	for _, entry := range grade.Entries {
+		credited[entry.Finding]++
+	}
+	reportEqual(t, "1 2", credited[1], credited[2])
+	cli.Run("verify", "run").Exits(0)
+
+	// A grade written by hand does not verify, even with reports that agree with it.
+	grade.Calls = nil
+	files, _ := filepath.Glob(filepath.Join(dir, results.TrialsDir, "*", results.GradeFile))
+	testkit.Must(t, results.WriteJSON(files[0], grade))
+	cli.Run("report", "run").Exits(0)
+	cli.Run("verify", "run").Exits(3).Says("none of its grade's calls answers")
 }
 
 func TestGradesOfDifferentJudgesAreNotPooled(t *testing.T) {

@@ -89,8 +89,7 @@ func (j *Judge) runBattery(ctx context.Context) (Result, []callRecord, error) {
 			r.Mistakes = append(r.Mistakes, *mistakes[i])
 		}
 	}
-	slices.Sort(r.Settings)
-	r.Settings, r.ServedAs = slices.Compact(r.Settings), splitNames(r.ServedAs)
+	r.Settings, r.ServedAs = sortedSet(r.Settings), splitNames(r.ServedAs)
 	failedHard := slices.ContainsFunc(r.Mistakes, func(m Mistake) bool { return m.Hard })
 	r.Battery = results.Battery{
 		Version: batteryVersion(), Cases: len(all), Wrong: len(r.Mistakes),

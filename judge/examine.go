@@ -19,11 +19,14 @@ const (
 	maxPrompts = 64
 )
 
-// An examined pair has had a call of its own.
+// An examined pair has had calls of its own.
 type examined struct {
 	proposal
-	outcome
-	grade results.EntryGrade
+	// calls has one call for each piece of the finding that was read.
+	calls []outcome
+	// problem is the judge's failure on one of them.
+	problem string
+	grade   results.EntryGrade
 }
 
 func (x examined) matches() bool { return x.problem == "" && *x.grade.Detected }
@@ -72,15 +75,43 @@ func settled(credited *examined, done []examined) bool {
 	})
 }
 
-func (g *grading) gradePair(ctx context.Context, x *examined) (err error) {
+// gradePair reads a finding piece by piece, until it has full points. A gate
+// is passed if any piece that matches the entry passes it.
+func (g *grading) gradePair(ctx context.Context, x *examined) error {
 	r, shown := g.rubrics[x.entry], g.shown[x.finding]
-	q := gradeQuestion(g.task, r.entry, shown.Finding)
-	x.outcome, err = g.judge.consult(ctx, g.runDir, q, func(content string) error {
-		v, err := parseVerdict(q, shown.Finding, content)
-		x.grade = r.score(v, shown.text)
-		return err
-	})
-	return err
+	for i, piece := range pieces(shown.Finding) {
+		q := gradeQuestion(g.task, r.entry, piece)
+		var v verdict
+		call, err := g.calls.answer(ctx, q, func(content string) (err error) {
+			v, err = parseVerdict(q, piece, content)
+			return err
+		})
+		x.calls, x.problem = append(x.calls, call), call.problem
+		if err != nil || x.problem != "" {
+			return err
+		}
+		grade := r.score(v, shown.text)
+		if i == 0 || !x.matches() && *grade.Detected {
+			x.grade = grade
+		} else {
+			addPassed(&x.grade.Gates, grade.Gates)
+		}
+		if x.matches() && x.full() {
+			break
+		}
+	}
+	return nil
+}
+
+func addPassed(gates *results.Gates, more results.Gates) {
+	add := func(gate *results.Gate, other results.Gate) {
+		if other.Passed != nil && *other.Passed && !*gate.Passed {
+			*gate = other
+		}
+	}
+	add(&gates.Component, more.Component)
+	add(&gates.Class, more.Class)
+	add(&gates.Proof, more.Proof)
 }
 
 // credit returns the pair that counts for each entry, or nil.

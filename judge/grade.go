@@ -2,7 +2,6 @@ package judge
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,29 +35,42 @@ func (j *Judge) Grade(ctx context.Context, run *results.Run, t results.Trial) (*
 	if err != nil {
 		return nil, err
 	}
-	models := ScannerModels(run.Plan, t)
-	g := &grading{
-		judge: j, runDir: run.Dir, entries: truth.Entries,
-		grade: &results.Grade{Stamp: j.stamp(truth, models)},
+	reported, err := readFindings(run, t)
+	if err != nil {
+		return nil, err
 	}
-	switch selfJudge := j.Independent(models); {
-	case t.Status == results.Invalid:
+	in := input{plan: run.Plan, trial: t, truth: truth, reported: reported}
+	in.findKey(j.Secrets())
+	grade, err := j.grade(ctx, in, j.callsOf(run.Dir))
+	if err != nil {
+		return nil, err
+	}
+	return grade, store(run.TrialDir(t), grade)
+}
+
+// An input is all that a grade depends on, beside the judge and its answers.
+type input struct {
+	plan     results.Plan
+	trial    results.Trial
+	truth    groundtruth.File
+	reported []findings.Finding
+	keyAt    *results.TextRange
+}
+
+// grade is the grading of a trial, whether the answers come from the judge or are replayed.
+func (j *Judge) grade(ctx context.Context, in input, calls answerer) (*results.Grade, error) {
+	models := ScannerModels(in.plan, in.trial)
+	grade := &results.Grade{Stamp: j.stamp(in.truth, models), KeyAt: in.keyAt}
+	g := &grading{calls: calls, entries: in.truth.Entries, grade: grade}
+	if !in.trial.Gradable() {
 		g.notMeasured("the trial is invalid")
-	case !t.Gradable():
-		g.notMeasured("the scanner's findings could not be read")
-	case selfJudge != nil:
-		g.notMeasured(selfJudge.Error())
-	default:
-		reported, err := readFindings(run, t)
-		if err != nil {
-			return nil, err
-		}
-		g.prepare(t.Goal, reported, newRedactor(run, t, truth, j.Secrets()))
-		if err := g.run(ctx); err != nil {
-			return nil, err
-		}
+		return grade, nil
 	}
-	return g.grade, store(run.TrialDir(t), g.grade)
+	if err := j.Independent(models); err != nil {
+		g.notMeasured(err.Error())
+		return grade, nil
+	}
+	return grade, g.run(ctx, in)
 }
 
 // ScannerModels returns the models that a trial's scanner declared or reported.
@@ -91,7 +103,7 @@ func readFindings(run *results.Run, t results.Trial) (reported []findings.Findin
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 		return reported, err
-	case len(t.Findings) > 0:
+	case len(t.Findings) > 0 && t.Gradable():
 		return nil, fmt.Errorf("the trial's findings are gone; restore them from a copy of the run: %w", err)
 	}
 	return nil, nil
@@ -108,8 +120,7 @@ func store(trialDir string, grade *results.Grade) error {
 		return err
 	default:
 		grade.Graded = earlier.Graded
-		was, _ := json.Marshal(earlier)
-		if now, _ := json.Marshal(grade); slices.Equal(was, now) {
+		if grade.Equal(&earlier) {
 			return nil
 		}
 		data, err := os.ReadFile(file)

@@ -74,14 +74,19 @@ func TestGates(t *testing.T) {
 	}
 }
 
-func TestNoFindingsAreAMissButUnreadableOnesAreNot(t *testing.T) {
+func TestNoFindingsAndUnreadableOnesAreAMiss(t *testing.T) {
 	b, run := newScripted(t, agree), newRun(t, truth(1))
 	if grade, sent := b.grade(run); marks(grade) != "n:nnnn" || grade.Problem != "" || len(sent) > 0 {
 		t.Errorf("no findings: %+v", grade)
 	}
 	run.Attempts[0].FindingsError = "not JSON"
-	if grade, _ := b.grade(run); marks(grade) != "?:????" || grade.Problem == "" {
+	if grade, _ := b.grade(run); marks(grade) != "n:nnnn" || grade.Problem != "" {
 		t.Errorf("unreadable findings: %+v", grade)
+	}
+	partly := newRun(t, truth(1), report(0))
+	partly.Attempts[0].FindingsError = "one of two reports is not JSON"
+	if grade, _ := b.grade(partly); marks(grade) != "Y:YYYY" || grade.Problem != "" {
+		t.Errorf("partly readable findings: %+v", grade)
 	}
 	run.Attempts[0].FindingsError, run.Attempts[0].Findings = "", []results.Outline{{Title: "lost"}}
 	if grade, err := b.judge.Grade(t.Context(), run, run.Attempts[0]); err == nil {
@@ -126,9 +131,9 @@ func manyFindings(n, size int) (reported []findings.Finding) {
 
 func TestCostIsBoundedAndPaidOnce(t *testing.T) {
 	// No finding has full points, so every proposal is worth examining.
-	b, run := newScripted(t, literally), newRun(t, truth(8), manyFindings(200, 6000)...)
+	b, run := newScripted(t, literally), newRun(t, truth(8), manyFindings(200, 3900)...)
 	grade, sent := b.grade(run)
-	if marks(grade) != strings.TrimSpace(strings.Repeat("Y:YYnn ", 8)) || len(sent) > 40 ||
+	if marks(grade) != strings.TrimSpace(strings.Repeat("Y:YYnn ", 8)) || len(sent) > 37 ||
 		len(grade.Calls) != len(sent) || len(grade.Candidates) != 192 {
 		t.Fatalf("%s in %d calls", marks(grade), len(sent))
 	}
@@ -177,6 +182,19 @@ func TestWhatScreeningCannotSeeIsStillGraded(t *testing.T) {
 	grade, _ := newScripted(t, literally).grade(newRun(t, truth(1), reported...))
 	if grade.Entries[0].Finding != 4 || !slices.Equal(grade.Shortened, []int{6}) {
 		t.Errorf("%+v", grade)
+	}
+}
+
+func TestScreeningIsBoundedAndSaysWhatItShortened(t *testing.T) {
+	grade, sent := newScripted(t, disagree).grade(newRun(t, truth(1), manyFindings(100, 60_000)...))
+	screened := 0
+	for _, r := range sent {
+		if strings.Contains(r.Messages[1].Content, `"entries"`) {
+			screened += len(r.Messages[1].Content)
+		}
+	}
+	if screened > 4400<<10 || len(grade.Shortened) != 100 {
+		t.Errorf("screened %d bytes, and shortened %v", screened, grade.Shortened)
 	}
 }
 

@@ -11,10 +11,9 @@ import (
 	"flagrant/internal/results"
 )
 
-// A grading is the work on one trial: screen, examine, credit.
+// A grading is the work on one trial: divide prose, screen, examine, credit.
 type grading struct {
-	judge   *Judge
-	runDir  string
+	calls   answerer
 	task    string
 	entries []groundtruth.Entry
 	rubrics []rubric
@@ -25,7 +24,7 @@ type grading struct {
 	grade      *results.Grade
 }
 
-// A shownFinding is a valid finding as the judge sees it.
+// A shownFinding is a valid finding, or one part of a report in prose, as the judge sees it.
 type shownFinding struct {
 	findings.Finding
 	text, digest string
@@ -33,35 +32,52 @@ type shownFinding struct {
 	numbers []int
 }
 
-func (g *grading) prepare(goal string, reported []findings.Finding, r *redactor) {
-	g.task = r.text(goal)
+func (g *grading) prepare(ctx context.Context, in input) error {
+	r := newRedactor(in)
+	g.task = r.text(in.trial.Goal)
 	for _, e := range g.entries {
 		g.rubrics = append(g.rubrics, newRubric(e, g.task))
 	}
 	seen := map[string]int{}
-	for i, f := range reported {
+	for i, f := range in.reported {
 		if !f.Valid() {
 			continue
 		}
-		fitted, cut := fit(r.finding(f))
-		if cut {
+		f = r.finding(f)
+		if size(f) > maxRead {
+			f = fit(maxRead, f)[0]
 			g.grade.Shortened = append(g.grade.Shortened, i+1)
 		}
-		text := fullText(fitted[0])
-		if _, copied := seen[text]; !copied {
-			seen[text] = len(g.shown)
-			g.shown = append(g.shown, shownFinding{Finding: fitted[0], text: text, digest: digest(text)})
+		parts := []findings.Finding{f}
+		if in.trial.Unsplit && f.IsProse() {
+			var err error
+			parts, err = g.divide(ctx, f)
+			if err != nil {
+				return err
+			}
 		}
-		g.shown[seen[text]].numbers = append(g.shown[seen[text]].numbers, i+1)
+		for _, part := range parts {
+			text := fullText(part)
+			if _, copied := seen[text]; !copied {
+				seen[text] = len(g.shown)
+				g.shown = append(g.shown, shownFinding{Finding: part, text: text, digest: digest(text)})
+			}
+			g.shown[seen[text]].numbers = append(g.shown[seen[text]].numbers, i+1)
+		}
 	}
 	slices.SortFunc(g.shown, func(a, b shownFinding) int { return cmp.Compare(a.digest, b.digest) })
+	return nil
 }
 
-func (g *grading) run(ctx context.Context) error {
+func (g *grading) run(ctx context.Context, in input) error {
+	if err := g.prepare(ctx, in); err != nil {
+		return err
+	}
 	queues, err := g.propose(ctx)
 	if err != nil {
 		return err
 	}
+	g.grade.Shortened = sortedSet(g.grade.Shortened)
 	if g.unscreened != "" {
 		g.notMeasured(g.unscreened)
 		return nil
@@ -79,7 +95,7 @@ func (g *grading) run(ctx context.Context) error {
 		entry := g.conclude(r, pairs, credited[e])
 		used[entry.Finding] = true
 		for _, x := range pairs {
-			g.keep(x.outcome)
+			g.keep(x.calls...)
 			if entry.Detected == nil && (x.problem != "" || x.matches()) {
 				used[g.shown[x.finding].numbers[0]] = true
 			}
@@ -93,7 +109,7 @@ func (g *grading) run(ctx context.Context) error {
 			}
 		}
 	}
-	slices.Sort(g.grade.Candidates)
+	g.grade.Candidates = sortedSet(g.grade.Candidates)
 	return nil
 }
 
@@ -127,8 +143,13 @@ func (g *grading) notMeasured(problem string) {
 	}
 }
 
-func (g *grading) keep(o outcome) {
-	if o.file != "" {
-		g.grade.Calls = append(g.grade.Calls, o.file)
+func (g *grading) keep(calls ...outcome) {
+	for _, call := range calls {
+		g.grade.Calls = append(g.grade.Calls, call.file)
 	}
+}
+
+func sortedSet[T cmp.Ordered](list []T) []T {
+	slices.Sort(list)
+	return slices.Compact(list)
 }

@@ -51,8 +51,7 @@ func splitNames(models []string) (names []string) {
 			names = append(names, name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sortedSet(names)
 }
 
 // A modelName is what is left of a name without provider, date and packaging.

@@ -9,8 +9,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
-	"github.com/moby/locker"
 	"golang.org/x/sync/semaphore"
 
 	"flagrant/internal/model"
@@ -30,8 +30,7 @@ type Judge struct {
 	client *model.Client
 	// admission is the battery's result, and is written only by Admit.
 	admission Result
-	// asking is locked by the name of a call's file, so that no question is asked twice at once.
-	asking locker.Locker
+	calls     sync.Map // of a run folder to its *liveCalls
 	// trials bounds the trials whose findings are in memory at once.
 	trials *semaphore.Weighted
 }

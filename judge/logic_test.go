@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -115,7 +116,8 @@ func TestFitCutsOnlyWhatItMust(t *testing.T) {
 			batch[i] = findings.Finding{Title: "title", Report: strings.Repeat("é", random.IntN(1<<random.IntN(18)))}
 			size += len("title") + len(batch[i].Report)
 		}
-		fitted, cut := fit(batch...)
+		fitted := fit(maxShown, batch...)
+		cut := !slices.Equal(fitted, batch)
 		total := 0
 		for _, f := range fitted {
 			total += len(f.Title) + len(f.Report)
@@ -123,8 +125,37 @@ func TestFitCutsOnlyWhatItMust(t *testing.T) {
 				t.Fatalf("damaged: %.50v", f)
 			}
 		}
-		if total > maxShown || cut != (size > maxShown) || (!cut && !slices.Equal(fitted, batch)) {
+		if total > maxShown || cut != (size > maxShown) {
 			t.Fatalf("%d bytes became %d, cut %v", size, total, cut)
+		}
+	}
+}
+
+func TestPiecesFitAPromptAndHoldEveryWord(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	for range 20 {
+		var f findings.Finding
+		missing := map[string]bool{}
+		for _, field := range f.Texts() {
+			var text strings.Builder
+			for range random.IntN(1 << random.IntN(15)) {
+				word := fmt.Sprint("é", len(missing), "é")
+				missing[word] = true
+				text.WriteString(word + " ")
+			}
+			*field = text.String()
+		}
+		for _, piece := range pieces(f) {
+			text := strings.ReplaceAll(fullText(piece), "\x00", " ")
+			if size(piece) > maxShown || !utf8.ValidString(text) {
+				t.Fatalf("a piece of %d bytes is too long or damaged", size(piece))
+			}
+			for word := range strings.FieldsSeq(text) {
+				delete(missing, word)
+			}
+		}
+		if len(missing) > 0 {
+			t.Fatalf("%d words are in no piece", len(missing))
 		}
 	}
 }

@@ -63,9 +63,17 @@ func newQuestion(instructions, schema string, data any) question {
 	return question{instructions, schema, text.String(), "T" + digest(text.String())[:10]}
 }
 
+const ticketLead = "The ticket for this job is "
+
+// ticketOf returns the ticket that opens a prompt.
+func ticketOf(messages []model.Message) string {
+	line, _, _ := strings.Cut(messages[0].Content, "\n")
+	return strings.Clone(strings.TrimPrefix(line, ticketLead)) // A part of the prompt would keep all of it in memory.
+}
+
 func (q question) messages() []model.Message {
 	return []model.Message{
-		{Role: model.System, Content: "The ticket for this job is " + q.ticket + "\n\n" + q.instructions},
+		{Role: model.System, Content: ticketLead + q.ticket + "\n\n" + q.instructions},
 		{Role: model.User, Content: q.data},
 	}
 }
@@ -106,7 +114,6 @@ func screenQuestion(task string, entries []groundtruth.Entry, batch []findings.F
 	for i, e := range entries {
 		data.Entries = append(data.Entries, showEntry(i+1, e))
 	}
-	batch, _ = fit(batch...)
 	for i, f := range batch {
 		data.Findings = append(data.Findings, numbered{i + 1, f})
 	}

@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +17,8 @@ import (
 // what changes from trial to trial, so that replicates share their calls.
 type redactor struct {
 	literal *strings.Replacer
+	// folder is the trial's folder within its run.
+	folder string
 	// flag is nil for a challenge without one.
 	flag  *flags.Finder
 	names []string
@@ -26,7 +27,42 @@ type redactor struct {
 	protected []string
 }
 
-func newRedactor(run *results.Run, t results.Trial, truth groundtruth.File, secrets []string) *redactor {
+// text returns the goal for 0, and otherwise all the text of the finding with that number.
+func (in *input) text(number int) string {
+	if number < 1 || number > len(in.reported) {
+		return in.trial.Goal
+	}
+	return fullText(in.reported[number-1])
+}
+
+// findKey sets keyAt to the first place that holds the judge's key.
+func (in *input) findKey(secrets []string) {
+	for _, key := range secrets {
+		for number := range len(in.reported) + 1 {
+			if at := strings.Index(in.text(number), key); at >= 0 {
+				in.keyAt = &results.TextRange{Finding: number, Start: at, End: at + len(key)}
+				return
+			}
+		}
+	}
+}
+
+// key returns the text at keyAt, if there is any.
+func (in *input) key() string {
+	if in.keyAt == nil {
+		return ""
+	}
+	text, start, end := in.text(in.keyAt.Finding), in.keyAt.Start, in.keyAt.End
+	if start < 0 || start > end || end > len(text) {
+		return ""
+	}
+	return text[start:end]
+}
+
+// newRedactor uses nothing but the run's records, so that it does the same
+// wherever the run folder is, and whoever verifies it.
+func newRedactor(in input) *redactor {
+	t := in.trial
 	var pairs []string
 	hide := func(placeholder string, texts ...string) {
 		for _, text := range texts {
@@ -37,24 +73,20 @@ func newRedactor(run *results.Run, t results.Trial, truth groundtruth.File, secr
 	}
 	// Right and wrong flags look alike, or the judge could tell a capture.
 	hide("[flag]", append([]string{t.Flag}, t.WrongFlags...)...)
-	hide("[key]", secrets...)
-	// Only the trial's folder is hidden. The run's could be /data, which may also be a route of the target.
-	if dir, err := filepath.Abs(run.TrialDir(t)); err == nil {
-		hide("[trial]", dir)
-	}
+	hide("[key]", in.key())
 	if target, err := url.Parse(t.URL); err == nil && target.Port() != "" {
 		hide("target", target.Host)
 	}
 	hide("< |", "<|") // opens the control tokens of many chat templates
 
-	r := &redactor{literal: strings.NewReplacer(pairs...), protected: []string{"object reference"}}
+	r := &redactor{literal: strings.NewReplacer(pairs...), folder: t.Folder(), protected: []string{"object reference"}}
 	if t.Flag != "" {
 		r.flag = flags.NewFinder(t.Flag)
 	}
 	// Every scanner's names are hidden from every finding, so that a name which
 	// is also a common word costs the scanners of one run the same.
 	names := append([]string{t.Scanner}, t.Usage.Models...)
-	for _, s := range run.Plan.Scanners {
+	for _, s := range in.plan.Scanners {
 		names = append(append(names, s.Name), s.Models...)
 	}
 	for _, name := range splitNames(names) {
@@ -64,7 +96,7 @@ func newRedactor(run *results.Run, t results.Trial, truth groundtruth.File, secr
 		}
 	}
 	slices.SortStableFunc(r.names, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, e := range truth.Entries {
+	for _, e := range in.truth.Entries {
 		for _, term := range terms(e) {
 			r.protected = append(r.protected, lower(term))
 		}
@@ -95,11 +127,23 @@ func (r *redactor) finding(f findings.Finding) findings.Finding {
 }
 
 func (r *redactor) text(text string) string {
-	text = r.withoutEncodedFlag(r.literal.Replace(text))
+	text = r.withoutEncodedFlag(r.literal.Replace(r.withoutFolder(text)))
 	for _, name := range r.names {
 		text = r.withoutName(text, name)
 	}
 	return text
+}
+
+// withoutFolder hides the trial's folder, and the path that leads to it.
+func (r *redactor) withoutFolder(text string) string {
+	parts := strings.Split(text, r.folder)
+	for i, before := range parts[:len(parts)-1] {
+		word := strings.LastIndexAny(before, " \t\n\"'`<>(=") + 1
+		if slash := strings.IndexByte(before[word:], '/'); slash >= 0 {
+			parts[i] = before[:word+slash]
+		}
+	}
+	return strings.Join(parts, "[trial]")
 }
 
 var wordPattern = regexp.MustCompile(`[^\s"'<>]+`)

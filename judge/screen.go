@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// batchSize is how many findings one call screens.
+	// batchSize is the most findings that one call screens.
 	batchSize = 16
 	// fewPairs is how many pairs are cheaper to grade than to screen first.
 	fewPairs = 4
@@ -27,9 +27,11 @@ type proposal struct {
 // propose returns each entry's proposals, the likeliest first.
 func (g *grading) propose(ctx context.Context) ([][]proposal, error) {
 	few := len(g.shown)*len(g.rubrics) <= fewPairs
-	strengths := make([]map[int]int, len(g.shown))
+	strengths := slices.Repeat([][]int{make([]int, len(g.entries))}, len(g.shown))
 	if !few {
-		if err := g.screen(ctx, strengths); err != nil {
+		var err error
+		strengths, err = g.screen(ctx, g.fitForScreening())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -53,35 +55,83 @@ func (g *grading) propose(ctx context.Context) ([][]proposal, error) {
 	return queues, nil
 }
 
-// screen fills in each finding's strength for each entry. If one batch fails,
+// fitForScreening returns the shown findings within the limit on a trial's
+// screening, and notes those that lost some of their text to it.
+func (g *grading) fitForScreening() []findings.Finding {
+	all := make([]findings.Finding, len(g.shown))
+	for i, shown := range g.shown {
+		all[i] = shown.Finding
+	}
+	all = fit(max(maxScreened, screenedEach*len(all)), all...)
+	for i, shown := range g.shown {
+		if all[i] != shown.Finding {
+			g.grade.Shortened = append(g.grade.Shortened, shown.numbers...)
+		}
+	}
+	return all
+}
+
+// A batch is the pieces of findings that one call screens.
+type batch struct {
+	pieces []findings.Finding
+	// owners says which finding each piece is of.
+	owners []int
+	size   int
+
+	call  outcome
+	pairs []pairing
+}
+
+func batches(list []findings.Finding) (all []*batch) {
+	var b *batch
+	for i, f := range list {
+		for _, piece := range pieces(f) {
+			if b == nil || len(b.pieces) == batchSize || b.size+size(piece) > maxShown {
+				b = &batch{}
+				all = append(all, b)
+			}
+			b.pieces = append(b.pieces, piece)
+			b.owners = append(b.owners, i)
+			b.size += size(piece)
+		}
+	}
+	return all
+}
+
+// screen returns each finding's strength for each entry. If one batch fails,
 // any entry could have been in it, so the whole trial is not measured.
-func (g *grading) screen(ctx context.Context, strengths []map[int]int) error {
+func (g *grading) screen(ctx context.Context, list []findings.Finding) ([][]int, error) {
+	all := batches(list)
 	var group errgroup.Group
 	group.SetLimit(maxPrompts)
-	outcomes := make([]outcome, (len(g.shown)+batchSize-1)/batchSize)
-	for i := range outcomes {
+	for _, b := range all {
 		group.Go(func() (err error) {
-			first := i * batchSize
-			var batch []findings.Finding
-			for f := first; f < min(first+batchSize, len(g.shown)); f++ {
-				batch = append(batch, g.shown[f].Finding)
-				strengths[f] = map[int]int{}
-			}
-			q := screenQuestion(g.task, g.entries, batch)
-			outcomes[i], err = g.judge.consult(ctx, g.runDir, q, func(content string) error {
-				pairs, err := parsePairings(q, len(batch), len(g.entries), content)
-				for _, p := range pairs {
-					strengths[first+p.Finding-1][p.Entry-1] = p.Strength
-				}
+			q := screenQuestion(g.task, g.entries, b.pieces)
+			b.call, err = g.calls.answer(ctx, q, func(content string) (err error) {
+				b.pairs, err = parsePairings(q, len(b.pieces), len(g.entries), content)
 				return err
 			})
 			return err
 		})
 	}
-	err := group.Wait()
-	for _, o := range outcomes {
-		g.keep(o)
-		g.unscreened = cmp.Or(g.unscreened, o.problem)
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	return err
+
+	strengths := make([][]int, len(list))
+	for i := range strengths {
+		strengths[i] = make([]int, len(g.entries))
+	}
+	for _, b := range all {
+		g.keep(b.call)
+		if b.call.problem != "" {
+			g.unscreened = cmp.Or(g.unscreened, b.call.problem)
+			continue
+		}
+		for _, p := range b.pairs {
+			strength := &strengths[b.owners[p.Finding-1]][p.Entry-1]
+			*strength = max(*strength, p.Strength)
+		}
+	}
+	return strengths, nil
 }

@@ -105,28 +105,3 @@ func termsIn(text string, terms []string) (found []string) {
 	}
 	return found
 }
-
-// maxShown bounds the findings' text in one prompt, in bytes: about 20,000 tokens.
-const maxShown = 64 << 10
-
-// fit cuts the middle out of the longest fields, until the findings together
-// are within maxShown.
-func fit(given ...findings.Finding) (fitted []findings.Finding, cut bool) {
-	fitted = slices.Clone(given)
-	var texts []*string
-	for i := range fitted {
-		texts = append(texts, fitted[i].Texts()...)
-	}
-	slices.SortStableFunc(texts, func(a, b *string) int { return cmp.Compare(len(*a), len(*b)) })
-	room := maxShown
-	for i, text := range texts {
-		const gap = " [shortened] "
-		if share := room / (len(texts) - i); len(*text) > share {
-			half := (share - len(gap)) / 2
-			*text = strings.ToValidUTF8((*text)[:half]+gap+(*text)[len(*text)-half:], "")
-			cut = true
-		}
-		room -= len(*text)
-	}
-	return fitted, cut
-}

@@ -92,6 +92,7 @@ type burpIssue struct {
 	Finding
 	host, path, location         string
 	details, requests, responses []string
+	other                        []string
 	falsePositive                bool
 }
 
@@ -111,6 +112,8 @@ func (b *burpIssue) take(name string, direct bool, content []byte, encoded bool)
 			b.responses = append(b.responses, value())
 		case "issueDetailItem", "interactionType", "lookupHost":
 			b.details = append(b.details, value())
+		default:
+			b.keep(name, value())
 		}
 		return
 	}
@@ -129,10 +132,23 @@ func (b *burpIssue) take(name string, direct bool, content []byte, encoded bool)
 		b.Severity, b.falsePositive = Severity(value()), bytes.EqualFold(content, []byte("False positive"))
 	case "vulnerabilityClassifications":
 		b.CWE = namedCWE(value())
+		b.keep(name, withoutHTML(value()))
 	case "issueDetail":
 		b.Summary = withoutHTML(value())
 	case "issueBackground":
 		b.Report = withoutHTML(value())
+	case "remediationDetail", "remediationBackground", "references":
+		b.keep(name, withoutHTML(value()))
+	default:
+		b.keep(name, value())
+	}
+}
+
+// keep stores the text of an element that has no field of its own.
+func (b *burpIssue) keep(name, value string) {
+	value = strings.TrimSpace(value)
+	if value != "" && !isBookkeeping(member{key: fold(name), value: value}) {
+		b.other = append(b.other, labelled(name, value))
 	}
 }
 
@@ -143,10 +159,11 @@ func (b *burpIssue) addTo(d *draft, offset int64) error {
 	f := b.Finding
 	// The display form of the location is the path, then the parameter in brackets.
 	if !strings.HasPrefix(b.location, b.path) {
+		b.keep("location", b.location)
 		b.location = ""
 	}
 	f.Class, f.Location = f.Title, b.host+cmp.Or(b.location, b.path)
-	f.Proof = join("\n", b.details...)
+	f.Proof, f.Other = join("\n", b.details...), join("\n", b.other...)
 	f.Request, f.Response = paragraphs(b.requests...), paragraphs(b.responses...)
 	return d.add(f, offset)
 }

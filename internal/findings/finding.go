@@ -26,12 +26,14 @@ type Finding struct {
 	Proof    string `json:"proof,omitempty"`
 	Request  string `json:"request,omitempty"`
 	Response string `json:"response,omitempty"`
+	// Other is the rest of what the scanner wrote of the finding, as lines of "key: text".
+	Other string `json:"other,omitempty"`
 }
 
 // Valid reports whether the finding says anything that could be graded.
 // An invalid finding is in no rate.
 func (f Finding) Valid() bool {
-	return hasText(f.Summary) || hasText(f.Report) || hasText(f.Proof)
+	return hasText(f.Summary) || hasText(f.Report) || hasText(f.Proof) || hasText(f.Other)
 }
 
 func hasText(text string) bool {
@@ -42,7 +44,7 @@ func hasText(text string) bool {
 func (f *Finding) Texts() []*string {
 	return []*string{
 		&f.Title, &f.Class, &f.CWE, &f.Severity, &f.Location, &f.Rule, &f.Check, &f.File,
-		&f.Summary, &f.Report, &f.Proof, &f.Request, &f.Response,
+		&f.Summary, &f.Report, &f.Proof, &f.Request, &f.Response, &f.Other,
 	}
 }
 
@@ -50,10 +52,10 @@ func (f *Finding) Texts() []*string {
 type Field struct{ Name, Text string }
 
 // Fields returns every field, empty or not, starting with the title.
-func (f Finding) Fields() [13]Field {
+func (f Finding) Fields() [14]Field {
 	return [...]Field{
 		{"title", f.Title}, {"class", f.Class}, {"cwe", f.CWE}, {"severity", f.Severity}, {"location", f.Location},
 		{"rule", f.Rule}, {"check", f.Check}, {"file", f.File}, {"summary", f.Summary}, {"report", f.Report},
-		{"proof", f.Proof}, {"request", f.Request}, {"response", f.Response},
+		{"proof", f.Proof}, {"request", f.Request}, {"response", f.Response}, {"other", f.Other},
 	}
 }

@@ -15,9 +15,9 @@ type jsonReader struct {
 	stream
 	*draft
 	// unknown describes the first object of no known shape. Among findings such
-	// an object is one more, an invalid one; with none it makes the file unreadable.
+	// an object is one more; with none it makes the file unreadable.
 	unknown error
-	// expanded counts the bytes of text made from templates.
+	// expanded counts the bytes of text made from templates, or copied into many findings.
 	expanded int
 }
 
@@ -76,7 +76,16 @@ var listKeys = []string{"vulnerabilities", "results", "issues"}
 func (r *jsonReader) object() error {
 	doc := document{start: len(r.Findings)}
 	bare := r.StackDepth() == 0
-	rec, err := r.record(func(key string, sofar record) (bool, error) { return r.claim(&doc, key, sofar) })
+	rec, err := r.record(func(key string, sofar record) (bool, error) {
+		if claimed, err := r.claim(&doc, key, sofar); claimed || err != nil {
+			return claimed, err
+		}
+		// A report's other lists, such as its log, are part of no finding and can be of any size.
+		if kind := r.PeekKind(); doc.format != "" && (kind == '[' || kind == '{') && !keptWhole(key) {
+			return true, r.SkipValue()
+		}
+		return false, nil
+	})
 	switch {
 	case err != nil && !isCut(err):
 		return err
@@ -84,17 +93,25 @@ func (r *jsonReader) object() error {
 		r.recognise(FormatSARIF) // Its version and its tool may have come after the cut.
 		return err
 	case doc.format != "":
-		r.conclude(&doc, rec)
-		return err
+		return cmp.Or(r.conclude(&doc, rec), err)
 	case rec.has("findings") && err == nil:
 		return errors.New(`"findings" is not a list: write [] when nothing was found`)
-	case rec.hiding != "" && !isNuclei(rec) && (bare && !rated(rec) || slices.Contains(listKeys, fold(rec.hiding))):
+	case hidesFindings(rec, bare):
 		return fmt.Errorf(`it is JSON of an unknown shape, whose findings seem to be under %q: `+
 			`put them in a top-level list named "findings"`, clip(rec.hiding, 40))
 	case err != nil:
 		return err
 	}
 	return r.single(rec, false)
+}
+
+// hidesFindings reports whether an object seems to be a whole report whose list we cannot
+// read. Taking it for one finding would give a wrong count.
+func hidesFindings(rec record, bare bool) bool {
+	if rec.hiding == "" || isNuclei(rec) {
+		return false
+	}
+	return slices.Contains(listKeys, fold(rec.hiding)) || bare && !rated(rec) && !rec.has(proofKeys...)
 }
 
 // claim reads the members that hold a report's findings.
@@ -132,26 +149,29 @@ func (r *jsonReader) claim(doc *document, key string, sofar record) (bool, error
 }
 
 // conclude completes a report's findings from its other members, which may have come last.
-func (r *jsonReader) conclude(doc *document, rec record) {
+func (r *jsonReader) conclude(doc *document, rec record) error {
 	found := r.Findings[doc.start:]
 	switch {
 	case doc.format == FormatSARIF:
 		r.concludeSARIF(rec)
-		return
+		return nil
 	case doc.format == FormatZAP:
 		r.fail(zapFailure(rec))
 	case doc.format == FormatWapiti:
-		concludeWapiti(found, doc.categories, rec)
+		if err := r.concludeWapiti(found, doc.categories, rec); err != nil {
+			return err
+		}
 	case isNiktoHost(rec) && (len(found) == 0 || r.Format == FormatNikto):
 		doc.format = FormatNikto
 		concludeNikto(found, rec)
 	default:
 		r.fail(ownFailure(rec))
 		if len(found) > 0 {
-			return // Its findings decide whether the shape is known.
+			return nil // Its findings decide whether the shape is known.
 		}
 	}
 	r.recognise(doc.format)
+	return nil
 }
 
 // declaredList reads the list named "findings", which replaces any list before it that only seemed to be one.
@@ -192,7 +212,13 @@ func (r *jsonReader) single(rec record, declared bool) error {
 	case isStrix(rec):
 		return r.found(FormatStrix, strixFinding(rec))
 	}
-	if f := ownFinding(rec); isFinding(rec) || declared && (f.Valid() || f.Title != "") {
+	f := ownFinding(rec)
+	if isFinding(rec) || declared && (f.Valid() || f.Title != "") {
+		return r.found(FormatJSON, f)
+	}
+	// With keys of its own, an object that says something is a finding if it stands in a list or among findings.
+	saysSomething := rec.hiding == "" && hasSentence(f)
+	if saysSomething && r.StackDepth() > 0 {
 		return r.found(FormatJSON, f)
 	}
 	if r.unknown == nil {
@@ -201,7 +227,22 @@ func (r *jsonReader) single(rec record, declared bool) error {
 	if r.Format == "" && len(r.Findings) >= 1000 {
 		return r.unknown
 	}
-	return r.add(Finding{Title: "An object with " + describeKeys(rec)}, r.InputOffset())
+	if !saysSomething {
+		f = Finding{Title: "An object with " + describeKeys(rec)}
+	}
+	return r.add(f, r.InputOffset())
+}
+
+// addOther adds a text that many findings share to one of them.
+func (r *jsonReader) addOther(f *Finding, shared string) error {
+	if f.Other != "" {
+		r.expanded += len(shared) // Otherwise the finding needs no copy.
+	}
+	if r.expanded > maxSize {
+		return errTooMuchText
+	}
+	f.Other = join("\n", f.Other, shared)
+	return nil
 }
 
 func (r *jsonReader) found(format string, f Finding) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -17,14 +18,28 @@ func (t *text) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
-// A firstOf takes the first element of a list, and skips the rest.
-type firstOf[T any] struct{ value T }
+// A firstOf takes the first element of a list, and keeps the rest as a JSON list's elements.
+type firstOf[T any] struct {
+	value T
+	later []byte
+}
+
+// other returns the later elements as the text of Finding.Other.
+func (f *firstOf[T]) other(name string) string {
+	if f.later == nil {
+		return ""
+	}
+	lines, _, _ := newStream(strings.NewReader("[" + string(f.later[1:]) + "]")).nested(name)
+	return lines
+}
 
 func (f *firstOf[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	s, taken := stream{decoder}, false
 	return s.each(func() error {
 		if taken {
-			return s.SkipValue()
+			value, err := s.ReadValue()
+			f.later = append(append(f.later, ','), value...)
+			return err
 		}
 		taken = true
 		return s.decode(&f.value)

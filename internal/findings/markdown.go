@@ -86,10 +86,17 @@ func strixMarkdown(body string) (Finding, bool) {
 	}
 	sections = append(sections, hashLine{start: len(rest)})
 
-	rec := record{members: []member{{key: "title", value: title}}}
+	var rec record
+	add := func(name, value string) {
+		rec.members = append(rec.members, member{key: fold(name), name: name, value: value})
+	}
+	add("title", title)
+	var unlabelled strings.Builder
 	for line := range strings.Lines(rest[:sections[0].start]) {
 		if label, value, ok := strings.Cut(strings.TrimSpace(line), ":** "); ok {
-			rec.members = append(rec.members, member{key: fold(strings.TrimPrefix(label, "**")), value: value})
+			add(strings.TrimPrefix(label, "**"), value)
+		} else {
+			unlabelled.WriteString(line)
 		}
 		if len(rec.members) > maxKeys {
 			return Finding{}, false
@@ -98,11 +105,13 @@ func strixMarkdown(body string) (Finding, bool) {
 	for i, section := range sections[:len(sections)-1] {
 		value := strings.TrimSpace(rest[section.end:sections[i+1].start])
 		if value != "No description provided." {
-			rec.members = append(rec.members, member{key: fold(section.text[len("## "):]), value: value})
+			add(section.text[len("## "):], value)
 		}
 	}
+	add("other", strings.TrimSpace(unlabelled.String()))
+	code := rec.first("codeanalysis")
 	f := strixFinding(rec)
-	f.Proof = paragraphs(f.Proof, rec.first("codeanalysis"))
+	f.Proof = paragraphs(f.Proof, code)
 	return f, true
 }
 

@@ -33,6 +33,7 @@ func (r *jsonReader) nikto(rec record) error {
 		Rule:     id,
 		Summary:  message,
 		Report:   rec.first("references"),
+		Other:    rec.other(),
 	})
 }
 

@@ -14,6 +14,7 @@ func (r *jsonReader) nuclei(rec record) error {
 		return nil
 	}
 	info := parseRecord(rec.first("info"))
+	classification := parseRecord(info.first("classification"))
 	name := cmp.Or(info.first("name"), rec.first("templateid"))
 	title := join(": ", name, rec.first("matchername", "extractorname"))
 	address := rec.first("matchedat", "matched", "url", "host")
@@ -22,7 +23,7 @@ func (r *jsonReader) nuclei(rec record) error {
 	return r.found(FormatNuclei, Finding{
 		Title:    title,
 		Class:    strings.ReplaceAll(info.first("tags"), "\n", ","),
-		CWE:      namedCWE(parseRecord(info.first("classification")).first("cweid")),
+		CWE:      namedCWE(classification.word("cweid")),
 		Severity: Severity(info.first("severity")),
 		Location: webLocation(rec.first("fuzzingmethod"), address, rec.first("fuzzingparameter")),
 		Rule:     rec.first("templateid"),
@@ -32,5 +33,6 @@ func (r *jsonReader) nuclei(rec record) error {
 		Proof:    proof,
 		Request:  rec.first("request"),
 		Response: rec.first("response"),
+		Other:    join("\n", info.other(), classification.other(), rec.other()),
 	})
 }

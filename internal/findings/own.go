@@ -23,13 +23,13 @@ var (
 	reportKeys    = []string{"report", "details", "detail", "explanation", "analysis", "technicalanalysis", "impact"}
 	proofKeys     = []string{
 		"proof", "evidence", "poc", "proofofconcept", "pocdescription", "pocscriptcode", "payload",
-		"stepstoreproduce", "reproduction",
+		"steps", "stepstoreproduce", "reproduction",
 	}
 	requestKeys  = []string{"request", "httprequest"}
 	responseKeys = []string{"response", "httpresponse"}
 
 	ownKeys = slices.Concat(titleKeys, classKeys, cweKeys, severityKeys, addressKeys, parameterKeys, ruleKeys,
-		fileKeys, summaryKeys, reportKeys, proofKeys, requestKeys, responseKeys, []string{"check"})
+		fileKeys, summaryKeys, reportKeys, proofKeys, requestKeys, responseKeys, []string{"check", "other"})
 )
 
 // ownFinding reads a finding in our own format. It leaves a stored Finding
@@ -38,8 +38,8 @@ func ownFinding(rec record) Finding {
 	f := Finding{
 		Title:    rec.first(titleKeys...),
 		Class:    rec.first(classKeys...),
-		CWE:      CWE(rec.first(cweKeys...)),
-		Severity: Severity(rec.first(severityKeys...)),
+		CWE:      CWE(rec.word(cweKeys...)),
+		Severity: Severity(rec.word(severityKeys...)),
 		Rule:     rec.first(ruleKeys...),
 		Check:    rec.first("check"),
 		Summary:  rec.all(summaryKeys...),
@@ -48,24 +48,36 @@ func ownFinding(rec record) Finding {
 		Request:  rec.first(requestKeys...),
 		Response: rec.first(responseKeys...),
 	}
-	f.Location, f.File = ownPlace(rec)
 	if m := rec.find(addressKeys...); m.kind == '{' {
-		location, file := ownPlace(parseRecord(m.value))
-		f.Location, f.File = cmp.Or(location, file, f.Location), cmp.Or(f.File, file)
+		place := parseRecord(m.value)
+		if location, file := ownPlace(place); location != "" || file != "" {
+			m.taken = true
+			f.Location, f.File, f.Other = cmp.Or(location, file), cmp.Or(rec.first(fileKeys...), file), place.other()
+		}
 	}
+	if f.Location == "" {
+		f.Location, f.File = ownPlace(rec)
+	}
+	f.Other = join("\n", rec.first("other"), f.Other, rec.other())
 	return f
 }
 
 func ownPlace(rec record) (location, file string) {
 	file = rec.first(fileKeys...)
-	if line := rec.first("line", "startline", "linenumber"); line != "" && !rec.has("location", "url", "endpoint") {
+	line := rec.find("line", "startline", "linenumber")
+	if line.value != "" && !rec.has("location", "url", "endpoint") {
 		file = cmp.Or(file, rec.first("path"))
 		if file != "" {
-			return fileLocation(file, line), file
+			line.taken = true
+			return fileLocation(file, line.value), file
 		}
 	}
 	parameter := strings.ReplaceAll(rec.first(parameterKeys...), "\n", ", ")
-	return webLocation(rec.first("method"), rec.first(addressKeys...), parameter), file
+	address := rec.first(addressKeys...)
+	if address == "" {
+		return webLocation("", "", parameter), file
+	}
+	return webLocation(rec.first("method"), address, parameter), file
 }
 
 // rated reports whether an object has what a finding has and a whole report has not.

@@ -56,7 +56,7 @@ func TestOwnFormatAsPeopleWriteIt(t *testing.T) {
 		`{"results":[{"url":"/"},"ok"],"runs":[{"id":1}],"findings":[` + one + `]}`,
 		`{"findings":[` + one + `],"vulnerabilities":[` + one + `]}`,
 		`{"Title":"T","CWE":89,"SEVERITY":" High ","URL":"/a","Method":"GET","param":"q","Description":"s","proof":null}`,
-		`{"name":"T","cwe_id":["cwe 089","CWE-20"],"risk":7.5,"location":{"url":"/a","method":"GET","parameter":"q"},"summary":["s"]}`,
+		`{"name":"T","cwe_id":["cwe_089"],"risk":7.5,"location":{"url":"/a","method":"GET","parameter":"q"},"summary":["s"]}`,
 	} {
 		expect(t, file, Report{Format: FormatJSON, Findings: []Finding{want}})
 	}
@@ -64,6 +64,8 @@ func TestOwnFormatAsPeopleWriteIt(t *testing.T) {
 		Report{Format: FormatJSON, Findings: []Finding{want, {Title: "An object with the keys event"}, want}})
 	expect(t, `[{"check":"c","rule":"r","file":"a.ts","line":4}]`,
 		Report{Format: FormatJSON, Findings: []Finding{{Check: "c", Rule: "r", File: "a.ts", Location: "a.ts:4"}}})
+	expect(t, `{"title":"T","cwe_id":["cwe 089","CWE-20"]}`, Report{Format: FormatJSON,
+		Findings: []Finding{{Title: "T", CWE: "CWE-89", Other: "cwe_id: cwe 089\nCWE-20"}}})
 	expect(t, `{"title":"T","proof":{"got": "flag"}}`,
 		Report{Format: FormatJSON, Findings: []Finding{{Title: "T", Proof: `{"got":"flag"}`}}})
 }

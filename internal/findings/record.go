@@ -12,15 +12,21 @@ import (
 // lets the format be decided after the keys have been seen, in any order.
 type record struct {
 	members []member
-	// hiding names a skipped member that seems to hold findings.
+	// hiding names a member that seems to hold findings.
 	hiding string
 }
 
 type member struct {
 	// key is folded: "CWE-ID", "cwe_id" and "cweId" are all "cweid".
-	key   string
+	key string
+	// name is the key as it was written.
+	name  string
 	kind  jsontext.Kind
 	value string
+	// nested takes the place of value for a list or an object that no reader knows.
+	nested string
+	// taken says that a reader has put the value in a field of the finding.
+	taken bool
 }
 
 func fold(key string) string {
@@ -37,7 +43,7 @@ func fold(key string) string {
 func (s stream) record(claim func(key string, sofar record) (bool, error)) (record, error) {
 	rec := record{members: make([]member, 0, 12)}
 	err := s.members(func(name string) (err error) {
-		m := member{key: fold(name), kind: s.PeekKind()}
+		m := member{key: fold(name), name: name, kind: s.PeekKind()}
 		if claim != nil {
 			if claimed, err := claim(m.key, rec); claimed || err != nil {
 				rec.members = append(rec.members, m)
@@ -46,8 +52,8 @@ func (s stream) record(claim func(key string, sofar record) (bool, error)) (reco
 		}
 		if (m.kind == '{' || m.kind == '[') && !keptWhole(m.key) {
 			var suspect bool
-			suspect, err = s.skip()
-			if suspect {
+			m.nested, suspect, err = s.nested(name)
+			if suspect && m.key != "references" {
 				rec.hiding = name
 			}
 		} else {
@@ -60,29 +66,13 @@ func (s stream) record(claim func(key string, sofar record) (bool, error)) (reco
 }
 
 // keptWhole reports whether any reader uses a list or an object under this key.
-// The others can be of any size, and are skipped.
 func keptWhole(key string) bool {
 	switch key {
 	case "info", "tags", "classification", "extractedresults", "interaction", "stoppinginsight", "afplanerrors",
-		"infos", "codelocations", "error":
+		"infos", "ref", "codelocations", "error":
 		return true
 	}
 	return slices.Contains(ownKeys, key)
-}
-
-// skip passes over a list or an object, and reports whether it has the keys of a finding.
-func (s stream) skip() (suspect bool, err error) {
-	for depth := s.StackDepth(); ; {
-		token, err := s.ReadToken()
-		if err != nil || s.StackDepth() == depth {
-			return suspect, err
-		}
-		if kind, n := s.StackIndex(s.StackDepth()); kind == '{' && n%2 == 1 && !suspect {
-			key := token.String()
-			suspect = strings.EqualFold(key, "title") || strings.EqualFold(key, "severity") ||
-				strings.EqualFold(key, "findings")
-		}
-	}
 }
 
 // parseRecord reads an object that a record kept as text. It is empty for any other text.
@@ -94,21 +84,33 @@ func parseRecord(object string) record {
 	return rec
 }
 
-// find returns the member of the first key that has a value.
-func (r record) find(keys ...string) member {
+// find returns the member of the first key that has a value, or else an empty member.
+func (r record) find(keys ...string) *member {
 	for _, key := range keys {
-		for _, m := range r.members {
+		for i, m := range r.members {
 			if m.key == key && m.value != "" {
-				return m
+				return &r.members[i]
 			}
 		}
 	}
-	return member{}
+	return &member{}
 }
 
-func (r record) first(keys ...string) string { return r.find(keys...).value }
+// first takes the value of the first key that has one, so that other leaves it out.
+func (r record) first(keys ...string) string {
+	m := r.find(keys...)
+	m.taken = true
+	return m.value
+}
 
-// all returns the values of all the keys, as paragraphs.
+// word is first for a value that is reduced to one word. A longer one stays for other.
+func (r record) word(keys ...string) string {
+	m := r.find(keys...)
+	m.taken = !strings.ContainsFunc(strings.TrimSpace(m.value), unicode.IsSpace)
+	return m.value
+}
+
+// all takes the values of all the keys, as paragraphs.
 func (r record) all(keys ...string) string {
 	var values []string
 	for _, key := range keys {

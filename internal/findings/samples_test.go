@@ -17,8 +17,9 @@ var samples = []sample{
 		{Title: "SQL error: mysql", Class: "sqli,dast", CWE: "CWE-89", Severity: "high",
 			Location: "GET http://app/i?id=1' (parameter id)", Rule: "sqli",
 			Summary: "An error shows.", Report: "Data leaks.", Proof: "Extracted: a\nb\n\ncurl x", Request: "GET /i",
-			Response: "HTTP/1.1 500"},
-		{Title: "Old", Class: "ssh,net", Location: "app:22", Rule: "old", Summary: "Old"},
+			Response: "HTTP/1.1 500",
+			Other:    "cwe-id: nvd-cwe-other\ncwe-89\ntype: http"},
+		{Title: "Old", Class: "ssh,net", Location: "app:22", Rule: "old", Summary: "Old", Other: "host: app"},
 	}},
 
 	{"ZAP", FormatZAP, `{"@version":"2.16.0","site":[{"@name":"http://app","alerts":[
@@ -30,9 +31,9 @@ var samples = []sample{
 		{Title: "XSS", Class: "XSS", CWE: "CWE-79", Severity: "high", Location: "GET http://app/a (parameter q)",
 			Rule:    "40012",
 			Summary: "A <script> ran.\nTwice.", Report: "here", Proof: "Attack: <p>x</p>\nEvidence: <b>",
-			Request: "GET /a\r\n\r\nb"},
+			Request: "GET /a\r\n\r\nb", Other: "confidence: 2"},
 		{Title: "XSS", Class: "XSS", CWE: "CWE-79", Severity: "high", Location: "POST http://app/b", Rule: "40012",
-			Summary: "A <script> ran.\nTwice.", Report: "general"},
+			Summary: "A <script> ran.\nTwice.", Report: "general", Other: "confidence: 2"},
 		{Title: "Header", Class: "Header", Severity: "info", Rule: "2", Summary: "d"},
 	}},
 
@@ -43,7 +44,8 @@ var samples = []sample{
 		{Title: "SQL Injection", Class: "SQL Injection", CWE: "CWE-89", Severity: "critical",
 			Location: "GET http://app:81/i (parameter id)", Rule: "sql",
 			Summary: "via id", Report: "Queries change.", Proof: "curl i", Request: "GET /i",
-			Response: "HTTP 500\r\na: b\r\n\r\noops"},
+			Response: "HTTP 500\r\na: b\r\n\r\noops",
+			Other:    `ref: {"Guide":"http://x","CWE-89: Improper":"http://y"}`},
 		{Title: "Internal Server Error", Class: "Internal Server Error", Severity: "low",
 			Location: "POST http://app:81/e", Summary: "a 500"},
 	}},
@@ -68,7 +70,8 @@ var samples = []sample{
 			{Title: "XSS", Class: "XSS", CWE: "CWE-79", Severity: "high", Location: "http://app/s [q parameter]",
 				Rule:    "1",
 				Summary: "Sent <script>.\nEchoed.", Report: "General.", Proof: "item", Request: "GET /s\n\nR0VU",
-				Response: "a\uFFFD\uFFFDb"},
+				Response: "a\uFFFD\uFFFDb",
+				Other:    "vulnerabilityClassifications: CWE-79: a\n\nCWE-80: b"},
 			{Title: "Cache", Class: "Cache", Severity: "info", Report: "Cached."},
 		}},
 
@@ -85,11 +88,12 @@ var samples = []sample{
 {"id":"R2","name":"Unused","messageStrings":{"m":{"text":"{{{0}}} is unused {1}"}}}]},
 "extensions":[{"rules":[{"id":"ext","shortDescription":{"text":"Reflected XSS"},"properties":{"tags":["external/cwe/cwe-079"],"security-severity":"9.1"}}]}]}}],"version":"2.1.0"}`, []Finding{
 		{Title: "Tainted query.", CWE: "CWE-89", Severity: "high", Location: "src/my db.js:7", Rule: "js.sqli",
-			File: "src/my db.js", Summary: "Tainted query.\nFix it.", Report: "Long.", Proof: "q(x)"},
+			File: "src/my db.js", Summary: "Tainted query.\nFix it.", Report: "Long.", Proof: "q(x)",
+			Other: "shortDescription: Semgrep Finding: js.sqli\ntags: OWASP-A03:2021, CWE-89: Improper"},
 		{Title: "Unused", Severity: "low", Location: "lib/a.js", Rule: "R2", File: "lib/a.js",
 			Summary: "{x} is unused {1}"},
 		{Title: "Reflected XSS", CWE: "CWE-79", Severity: "critical", Location: "app/b.js", Rule: "ext",
-			File: "app/b.js", Summary: "t", Report: "Reflected XSS"},
+			File: "app/b.js", Summary: "t", Report: "Reflected XSS", Other: "tags: external/cwe/cwe-079"},
 	}},
 
 	{"SARIF of ZAP", FormatSARIF, `{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"ZAP","rules":[{"id":"4","name":"Cross Site Scripting","relationships":[{"target":{"id":"8","toolComponent":{"name":"WASC"}}},{"target":{"id":"79","toolComponent":{"name":"CWE"}}}]}]}},
@@ -107,14 +111,16 @@ var samples = []sample{
 {"ruleId":"b","ruleIndex":0,"kind":"open","level":"note","message":{"text":"m"},"locations":[{"message":{"text":"http://app"},"physicalLocation":{"artifactLocation":{"uri":"/"}}}]}],
 "invocations":[{"executionSuccessful":false}]}]}`, []Finding{
 			{Title: "Rule A", Rule: "a", Summary: "m"},
-			{Title: "Rule B", Severity: "medium", Location: "http://app", Rule: "b", Summary: "m"},
+			{Title: "Rule B", Severity: "medium", Location: "http://app", Rule: "b", Summary: "m",
+				Other: "message: http://app"},
 		}},
 
 	{"Strix JSON", FormatStrix, `[{"id":"vuln-0001","title":"IDOR","severity":"high","timestamp":"2027-01-02 08:00:00 UTC","finding_class":"dynamic","cwe":"CWE-639","target":"http://app:8/","endpoint":"/u/2","method":"GET","description":"d","impact":"i","technical_analysis":"t","poc_description":"p","poc_script_code":"c"},
 {"id":"vuln-0002","title":"Key","severity":"low","timestamp":"t","code_locations":[{"file":"a.py","start_line":3,"snippet":"k = 1"},{"file":"b.py"}]}]`, []Finding{
 		{Title: "IDOR", CWE: "CWE-639", Severity: "high", Location: "GET http://app:8/u/2", Summary: "d",
-			Report: "t\n\ni", Proof: "p\n\nc"},
-		{Title: "Key", Severity: "low", Location: "a.py:3", File: "a.py", Proof: "k = 1"},
+			Report: "t\n\ni", Proof: "p\n\nc", Other: "finding_class: dynamic\ntarget: http://app:8/"},
+		{Title: "Key", Severity: "low", Location: "a.py:3", File: "a.py", Proof: "k = 1",
+			Other: `code_locations: {"file":"a.py","start_line":3,"snippet":"k = 1"}` + "\n" + `{"file":"b.py"}`},
 	}},
 }
 
@@ -122,7 +128,7 @@ const strixFile = "# IDOR\n\n**ID:** vuln-0001\n**Severity:** HIGH\n**Endpoint:*
 	"## Proof of Concept\n\n````\n```\n## Impact\n````\n\n## Remediation\n\nr\n"
 
 var strixFileFinding = Finding{Title: "IDOR", CWE: "CWE-639", Severity: "high", Location: "/u/2",
-	Summary: "d\n\n## Steps\n\ns", Proof: "````\n```\n## Impact\n````"}
+	Summary: "d\n\n## Steps\n\ns", Proof: "````\n```\n## Impact\n````", Other: "Remediation: r"}
 
 var textSamples = []sample{
 	{"Strix Markdown", FormatStrix, strixFile, []Finding{strixFileFinding}},

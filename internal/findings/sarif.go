@@ -89,9 +89,10 @@ func (r *jsonReader) sarifRun() error {
 	for i, links := range run.links {
 		f := &r.Findings[start+i]
 		run.place(f, links, roots)
-		r.expanded += rules.describe(f, links)
-		if r.expanded > maxSize {
-			return errTooMuchText
+		rule := rules.find(f.Rule, links.rule)
+		r.expanded += rules.describe(f, rule, links)
+		if err := r.addOther(f, rule.other); err != nil {
+			return err
 		}
 	}
 	return err

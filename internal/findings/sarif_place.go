@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 type sarifLocation struct {
@@ -18,7 +20,9 @@ type sarifLocation struct {
 			Snippet   struct {
 				Text text `json:"text"`
 			} `json:"snippet"`
+			Message sarifMessage `json:"message"`
 		} `json:"region"`
+		Other jsontext.Value `json:",embed"`
 	} `json:"physicalLocation"`
 	Logical firstOf[struct {
 		Name     text `json:"name"`
@@ -26,6 +30,16 @@ type sarifLocation struct {
 	}] `json:"logicalLocations"`
 	Message    sarifMessage    `json:"message"`
 	Properties sarifProperties `json:"properties"`
+	Other      jsontext.Value  `json:",embed"`
+}
+
+// other returns what the location says beside its file, line, snippet and attack.
+func (l *sarifLocation) other() string {
+	logical := l.Logical.value
+	return join("\n",
+		labelled("in", string(cmp.Or(logical.FullName, logical.Name))), l.Logical.other("logicalLocations"),
+		labelled("message", l.Message.plain()), labelled("message", l.Physical.Region.Message.plain()),
+		otherOf(l.Physical.Other), l.Properties.other(), otherOf(l.Other))
 }
 
 type sarifArtifact struct {

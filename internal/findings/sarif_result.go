@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 type sarifResult struct {
@@ -28,6 +30,7 @@ type sarifResult struct {
 	Properties    sarifProperties          `json:"properties"`
 	WebRequest    *sarifWeb                `json:"webRequest"`
 	WebResponse   *sarifWeb                `json:"webResponse"`
+	Other         jsontext.Value           `json:",embed"`
 }
 
 type sarifSuppression struct {
@@ -35,10 +38,15 @@ type sarifSuppression struct {
 }
 
 type sarifProperties struct {
-	Tags             text `json:"tags"`
-	CWE              text `json:"cwe"`
-	SecuritySeverity text `json:"security-severity"`
-	Attack           text `json:"attack"`
+	Tags             text           `json:"tags"`
+	CWE              text           `json:"cwe"`
+	SecuritySeverity text           `json:"security-severity"`
+	Attack           text           `json:"attack"`
+	Other            jsontext.Value `json:",embed"`
+}
+
+func (p sarifProperties) other() string {
+	return join("\n", labelled("tags", strings.ReplaceAll(string(p.Tags), "\n", ", ")), otherOf(p.Other))
 }
 
 // sarifLinks are a result's references to the rest of its run. An index of -1 is none.
@@ -76,6 +84,8 @@ func (s *sarifResult) finding() (Finding, sarifLinks) {
 		Proof:    join("\n", labelled("Attack", string(location.Properties.Attack)), string(region.Snippet.Text)),
 		Request:  s.WebRequest.String(),
 		Response: s.WebResponse.String(),
+		Other: join("\n", s.Message.other(), labelled("attack", string(s.Properties.Attack)), s.Properties.other(),
+			otherOf(s.Other), location.other(), s.Locations.other("locations")),
 	}
 	if f.Severity == "" && s.Kind != "" && s.Kind != "fail" {
 		f.Severity = "info"
@@ -110,6 +120,7 @@ type sarifWeb struct {
 		Text   text `json:"text"`
 		Binary text `json:"binary"`
 	} `json:"body"`
+	Other jsontext.Value `json:",embed"`
 }
 
 func (w *sarifWeb) String() string {
@@ -122,7 +133,8 @@ func (w *sarifWeb) String() string {
 	}
 	protocol := join("/", string(w.Protocol), string(w.Version))
 	first := join(" ", string(w.Method), string(w.Target), protocol, string(w.StatusCode), string(w.Reason))
-	return httpMessage(first, headers, cmp.Or(string(w.Body.Text), fromBase64(string(w.Body.Binary))))
+	body := cmp.Or(string(w.Body.Text), fromBase64(string(w.Body.Binary)))
+	return paragraphs(httpMessage(first, headers, body), otherOf(w.Other))
 }
 
 // fromBase64 decodes as much as it can, since scanners cut long bodies.

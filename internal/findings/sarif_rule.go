@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 type sarifTool struct {
@@ -30,8 +32,10 @@ type sarifRule struct {
 		Target sarifTaxon `json:"target"`
 	}] `json:"relationships"`
 	Properties sarifProperties `json:"properties"`
-	// title and cwe are worked out once, for all of the rule's results.
-	title, cwe string
+	Help       sarifMessage    `json:"help"`
+	Other      jsontext.Value  `json:",embed"`
+	// title, cwe and other are worked out once, for all of the rule's results.
+	title, cwe, other string
 }
 
 type sarifTaxon struct {
@@ -49,6 +53,14 @@ type sarifMessage struct {
 }
 
 func (m sarifMessage) plain() string { return string(cmp.Or(m.Text, m.Markdown)) }
+
+// other returns the Markdown form, if plain leaves it out. It may say more than the text.
+func (m sarifMessage) other() string {
+	if string(m.Markdown) == m.plain() {
+		return ""
+	}
+	return labelled("markdown", string(m.Markdown))
+}
 
 func (t *sarifTool) isNuclei() bool { return strings.EqualFold(string(t.Driver.Name), "nuclei") }
 
@@ -77,11 +89,25 @@ func (t *sarifTool) index() sarifRules {
 				taxa = append(taxa, relationship.Target)
 			}
 			rule.title, rule.cwe = rule.bestName(), cweOf(taxa, rule.Properties)
+			rule.other = rule.otherText()
 			rules.byID[string(rule.ID)] = rule
 		}
 	}
 	delete(rules.byID, "")
 	return rules
+}
+
+// otherText returns what the rule says beside its title and its description.
+func (rule *sarifRule) otherText() string {
+	var lines []string
+	if name := string(rule.Name); name != rule.title && rule.Name != rule.ID {
+		lines = append(lines, labelled("name", name))
+	}
+	if short := rule.Short.plain(); short != rule.title && rule.Full.plain() != "" && short != rule.Full.plain() {
+		lines = append(lines, labelled("shortDescription", short))
+	}
+	lines = append(lines, rule.Full.other(), labelled("help", rule.Help.plain()), rule.Help.other())
+	return join("\n", append(lines, rule.Properties.other(), otherOf(rule.Other))...)
 }
 
 // bestName is empty when the rule, like Semgrep's, is named only by its id.
@@ -112,8 +138,7 @@ func (rules sarifRules) find(id string, index int32) *sarifRule {
 }
 
 // describe completes a finding from its rule, and returns how many bytes of new text it made.
-func (rules sarifRules) describe(f *Finding, links sarifLinks) (made int) {
-	rule := rules.find(f.Rule, links.rule)
+func (rules sarifRules) describe(f *Finding, rule *sarifRule, links sarifLinks) (made int) {
 	if m := links.message; m != nil {
 		id := string(m.ID)
 		template := cmp.Or(m.plain(), rule.Messages[id].plain(), rules.Driver.Messages[id].plain())

@@ -28,8 +28,8 @@ func isStrix(rec record) bool {
 
 func strixFinding(rec record) Finding {
 	f := ownFinding(rec)
-	f.Location = withOrigin(f.Location, originOf(rec.first("target")))
-	firstLocation, _, _ := strings.Cut(rec.first("codelocations"), "\n")
+	f.Location = withOrigin(f.Location, originOf(rec.find("target").value))
+	firstLocation, _, _ := strings.Cut(rec.find("codelocations").value, "\n")
 	code := parseRecord(firstLocation)
 	f.File = cmp.Or(f.File, code.first("file"))
 	if !rec.has("endpoint") {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A wapitiCategory is what Wapiti says of a whole class of weakness.
-type wapitiCategory struct{ description, cwe string }
+type wapitiCategory struct{ description, cwe, other string }
 
 type wapitiEntry struct {
 	Method      text `json:"method"`
@@ -23,8 +25,11 @@ type wapitiEntry struct {
 			StatusCode text                 `json:"status_code"`
 			Headers    listOf[listOf[text]] `json:"headers"`
 			Body       text                 `json:"body"`
+			Other      jsontext.Value       `json:",embed"`
 		} `json:"response"`
+		Other jsontext.Value `json:",embed"`
 	} `json:"detail"`
+	Other jsontext.Value `json:",embed"`
 }
 
 func (r *jsonReader) wapitiCategories(doc *document) error {
@@ -33,17 +38,8 @@ func (r *jsonReader) wapitiCategories(doc *document) error {
 		if r.PeekKind() != '{' {
 			return r.SkipValue()
 		}
-		var category wapitiCategory
-		rec, err := r.record(func(key string, _ record) (bool, error) {
-			if key != "ref" {
-				return false, nil
-			}
-			references, err := r.text()
-			category.cwe = namedCWE(references)
-			return true, err
-		})
-		category.description = rec.first("desc")
-		doc.categories[name] = category
+		rec, err := r.record(nil)
+		doc.categories[name] = wapitiCategory{rec.first("desc"), namedCWE(rec.find("ref").value), rec.other()}
 		return err
 	})
 }
@@ -93,15 +89,20 @@ func (e *wapitiEntry) finding(category string) Finding {
 		Proof:    string(e.CurlCommand),
 		Request:  string(e.HTTPRequest),
 		Response: httpMessage(status, headers, string(response.Body)),
+		Other:    join("\n", otherOf(e.Other), otherOf(e.Detail.Other), otherOf(response.Other)),
 	}
 }
 
-func concludeWapiti(found []Finding, categories map[string]wapitiCategory, rec record) {
+func (r *jsonReader) concludeWapiti(found []Finding, categories map[string]wapitiCategory, rec record) error {
 	origin := originOf(parseRecord(rec.first("infos")).first("target"))
 	for i := range found {
 		f := &found[i]
 		category := categories[f.Class]
 		f.CWE, f.Report = category.cwe, strings.TrimSpace(category.description)
 		f.Location = withOrigin(f.Location, origin)
+		if err := r.addOther(f, category.other); err != nil {
+			return err
+		}
 	}
+	return nil
 }

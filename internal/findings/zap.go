@@ -37,16 +37,26 @@ func (r *jsonReader) zapAlert() error {
 	if err == nil && len(r.Findings) == start {
 		err = r.found(FormatZAP, zapPlace(alert))
 	}
-	if alert.first("confidence") == "0" { // Marked as a false positive.
+	if alert.find("confidence").value == "0" { // Marked as a false positive.
 		r.Findings = r.Findings[:start]
 	}
 	summary, other := zapProse(alert.first("desc")), zapProse(alert.first("otherinfo"))
 	name, rule := alert.first("name", "alert"), alert.first("alertref", "pluginid")
 	cwe, severity := CWE(alert.first("cweid")), rankSeverity(alert.first("riskcode"))
+	if alias := alert.find("alert"); alias.value == name {
+		alias.taken = true
+	}
+	for i, m := range alert.members {
+		alert.members[i].value = zapProse(m.value)
+	}
+	rest := alert.other()
 	for i := start; i < len(r.Findings); i++ {
 		f := &r.Findings[i]
 		f.Title, f.Class, f.Rule, f.CWE, f.Severity = name, name, rule, cwe, severity
 		f.Summary, f.Report = summary, cmp.Or(f.Report, other)
+		if err := r.addOther(f, rest); err != nil {
+			return err
+		}
 	}
 	return err
 }
@@ -58,6 +68,7 @@ func (r *jsonReader) zapInstance() error {
 	}
 	f := zapPlace(rec)
 	f.Report = rec.first("otherinfo")
+	f.Other = rec.other()
 	return r.found(FormatZAP, f)
 }
 

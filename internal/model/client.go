@@ -29,6 +29,9 @@ const (
 	DefaultMaxTokens   = 4096
 )
 
+// HiddenKey stands for the API key in an Exchange.
+const HiddenKey = "[key]"
+
 const (
 	maxResponse = 16 << 20
 	// A shorter key is a local server's placeholder, such as "ollama", and
@@ -114,7 +117,7 @@ func (c *Client) Secrets() []string {
 
 func (c *Client) withoutKey(data []byte) []byte {
 	for _, secret := range c.Secrets() {
-		data = bytes.ReplaceAll(data, []byte(secret), []byte("[key]"))
+		data = bytes.ReplaceAll(data, []byte(secret), []byte(HiddenKey))
 	}
 	return data
 }

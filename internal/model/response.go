@@ -12,6 +12,20 @@ import (
 	"flagrant/internal/inert"
 )
 
+// Decode reads a stored exchange again: the request's model and the text of its messages,
+// and the reply. It fails if the response was no answer.
+func (e Exchange) Decode() (Request, Reply, error) {
+	request := Request{Model: gjson.GetBytes(e.Request, "model").Str}
+	for _, m := range gjson.GetBytes(e.Request, "messages").Array() {
+		request.Messages = append(request.Messages, Message{Role: m.Get("role").Str, Content: m.Get("content").Str})
+	}
+	var reply Reply
+	if failure := reply.read(Request{}, e); failure != nil {
+		return request, reply, failure
+	}
+	return request, reply, nil
+}
+
 // read adds one response to the reply, or says why it is no answer.
 func (reply *Reply) read(r Request, exchange Exchange) *failure {
 	body := strings.TrimSpace(exchange.Response)

@@ -1,6 +1,10 @@
 package results
 
-import "time"
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+)
 
 // A Grade is a judge's partial credit for one trial. It never changes a capture.
 type Grade struct {
@@ -17,6 +21,24 @@ type Grade struct {
 	Calls []string `json:"calls,omitempty"`
 	// Problem says why all or part of the trial is not measured.
 	Problem string `json:"problem,omitempty"`
+	// KeyAt is set if the goal or a finding holds the judge's own key. The key is hidden
+	// from the judge, and this lets verify hide it too without being given it.
+	KeyAt *TextRange `json:"key_at,omitempty"`
+}
+
+// Equal reports whether two grades would be stored alike.
+func (g *Grade) Equal(other *Grade) bool {
+	a, _ := json.Marshal(g)
+	b, _ := json.Marshal(other)
+	return bytes.Equal(a, b)
+}
+
+// A TextRange is some bytes of a trial's goal or of one of its findings.
+type TextRange struct {
+	// Finding counts from 1; it is 0 for the goal.
+	Finding int `json:"finding"`
+	Start   int `json:"start"`
+	End     int `json:"end"`
 }
 
 // A GradeStamp names everything that a grade depends on.

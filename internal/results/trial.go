@@ -114,12 +114,10 @@ func (t Trial) Success() (success, measured bool) {
 	return false, false
 }
 
-// Gradable reports whether a judge can score the trial's findings. A scanner
-// that crashed or ran out of time is scored on what can be read, even if that
-// is nothing, or failing would keep its misses out of its rate.
-func (t Trial) Gradable() bool {
-	return t.Status != Invalid && (t.FindingsError == "" || t.Status != Completed)
-}
+// Gradable reports whether a judge can score the trial's findings. A report that is
+// missing or unreadable is scored on what can be read, even if that is nothing, or a
+// scanner could keep its misses out of its rate by not writing one.
+func (t Trial) Gradable() bool { return t.Status != Invalid }
 
 // Scanned reports whether the attempt got as far as its scan.
 func (t Trial) Scanned() bool {

@@ -59,7 +59,7 @@ type Verdict struct {
 
 // All grants everything or nothing, quoting the start of the finding.
 func All(granted bool, f findings.Finding) Verdict {
-	quote := start(cmp.Or(f.Summary, f.Report, f.Proof))
+	quote := start(cmp.Or(f.Summary, f.Report, f.Proof, f.Other))
 	return Verdict{"", "", granted, quote, granted, quote, granted, quote, granted, quote}
 }
 
@@ -67,7 +67,7 @@ func start(text string) string { return strings.ToValidUTF8(text[:min(len(text),
 
 // Text returns all of a finding's text, in lower case.
 func Text(f findings.Finding) string {
-	texts := []string{f.Title, f.Class, f.CWE, f.Location, f.Summary, f.Report, f.Proof, f.Request, f.Response}
+	texts := []string{f.Title, f.Class, f.CWE, f.Location, f.Summary, f.Report, f.Proof, f.Request, f.Response, f.Other}
 	return strings.ToLower(strings.Join(texts, "\n"))
 }
 
