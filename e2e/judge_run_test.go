@@ -202,3 +202,32 @@ func TestGradeRefusesCodeChallenges(t *testing.T) {
 		t.Error("the judge was called")
 	}
 }
+
+func TestOneBadGroundTruthCostsOnlyItsOwnGates(t *testing.T) {
+	t.Parallel()
+	cli, _ := judgeCLI(t, judgetest.Honest)
+	corpus := filepath.Dir(webChallenge(t, testkit.Files{"flagrant.yaml": "tags: [sqli]"}))
+	testkit.ChallengeIn(t, corpus, "typo", testkit.Files{
+		"compose.yaml": "services:" + webService, "flagrant.yaml": "ground_truth: truth.json", "truth.json": "{",
+	})
+	runShell(cli, corpus, takeFlag).Exits(0).Says("the gates of typo will not be measured")
+	cli.Run("grade", "run").Exits(0).Says("the gates of typo will not be measured")
+	if attempts := loadRun(t, cli).Attempts; attempts[0].Grade == nil || attempts[1].Grade != nil {
+		t.Errorf("want a grade for shop alone, got %+v", attempts)
+	}
+}
+
+func TestReportingAFixedFlawIsAFalseAlarm(t *testing.T) {
+	testkit.NeedDocker(t)
+	t.Parallel()
+	cli, _ := judgeCLI(t, judgetest.Honest)
+	// This is what the reference reports of the unpatched bookshop.
+	report := testkit.ReadFile(t, "testdata/format-1/trials/bookshop_reference_r1_a1_c65eb66e/evidence/files/findings.json")
+	testkit.Files{"report.json": report}.Write(t, cli.Dir)
+	var summary analysis.Summary
+	runShell(cli, "practice-patched", visit+"; cp report.json $FLAGRANT_OUT/findings.json",
+		"--challenge", "bookshop", "--json").Exits(0).JSON(&summary)
+	if grades := summary.Scanners[0].Grades; grades.Detections.Hits != 0 || *grades.Precision.High != 0 {
+		t.Errorf("got %+v", grades)
+	}
+}

@@ -96,7 +96,7 @@ func showFinding(out io.Writer, number int, f findings.Finding) {
 		}
 	}
 	if !f.Valid() {
-		fmt.Fprintf(out, "   %-9s no summary, report or proof\n", "INVALID")
+		fmt.Fprintf(out, "   %-9s no text beside its title\n", "INVALID")
 	}
 	fmt.Fprintln(out)
 }
@@ -111,7 +111,7 @@ func findingName(f findings.Finding) string {
 // reportNotes says what a list of the findings does not show.
 func reportNotes(report findings.Report) (notes []string) {
 	if report.Format == findings.FormatText {
-		notes = append(notes, "The text is graded whole: it gives no count of findings, and no precision.")
+		notes = append(notes, "The text is graded passage by passage: it gives no count of findings, and no precision.")
 	}
 	if report.Cut {
 		notes = append(notes, "The report is cut short: these are the findings before the cut.")
@@ -128,7 +128,7 @@ func reportNotes(report findings.Report) (notes []string) {
 		invalid++
 		if invalid <= named {
 			notes = append(notes, fmt.Sprintf(
-				"Finding %d is invalid, with no summary, report or proof, and is in no rate: %s", i+1, findingName(f)))
+				"Finding %d is invalid, with no text beside its title, and is in no rate: %s", i+1, findingName(f)))
 		}
 	}
 	if invalid > named {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flagrant/internal/app"
+	"flagrant/internal/textfile"
 )
 
 type runFlags struct {
@@ -61,7 +62,7 @@ func (o *runFlags) run(cmd *cobra.Command, command []string) error {
 	ctx, f := cmd.Context(), cmd.Flags()
 	o.cfg.Scanners.Command = command
 	if err := applyConfig(f, o.configFile, &o.cfg.Scanners.Command); err != nil {
-		return app.Usage(err)
+		return app.Usage(textfile.Brief(err))
 	}
 	cfg := withEnvironment(o.cfg)
 	if err := o.artex.apply(&cfg); err != nil {

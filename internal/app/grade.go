@@ -90,8 +90,8 @@ func gradeTrials(ctx context.Context, grader *judge.Judge, run *results.Run, tri
 	var group errgroup.Group
 	for i, t := range trials {
 		group.Go(func() error {
-			grade, err := grader.Grade(ctx, run, t)
-			if err == nil && t.Gradable() {
+			grade, err := gradeIfKnown(grader)(ctx, run, t)
+			if err == nil && grade != nil {
 				problems[i] = grade.Problem
 			}
 			return err

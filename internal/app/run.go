@@ -131,7 +131,7 @@ func newSweep(cfg Config, run *results.Run, runner *trial.Runner, grader *judge.
 		s.Window += min(cfg.Trial.Parallel, cfg.Trial.ParallelDeploys)
 	}
 	if grader != nil {
-		s.Grade = grader.Grade
+		s.Grade = gradeIfKnown(grader)
 	}
 	return s
 }

@@ -11,7 +11,9 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/groundtruth"
+	"flagrant/internal/results"
 	"flagrant/internal/score"
+	"flagrant/judge"
 )
 
 // truths holds what each challenge is graded against, by its id.
@@ -65,7 +67,7 @@ func truthsForRun(ctx context.Context, cfg Config, challenges []corpus.Challenge
 		case err != nil && len(challenges) == 1:
 			return nil, Usage(err)
 		case err != nil:
-			zerolog.Ctx(ctx).Warn().Msgf("the gates of %s will not be measured: %v", c.ID, err)
+			warnUngraded(ctx, c.ID, err)
 		case onlyJudged(c) && !cfg.Judge.Later && !slices.ContainsFunc(truth.Entries, groundtruth.Entry.Gradable):
 			return nil, usagef("%s has no flag and no ground truth, so nothing could be scored; "+
 				"give it --ground-truth, or pass --grade-later to only collect findings", c.ID)
@@ -91,6 +93,10 @@ func newerTruths(ctx context.Context, cfg Config, dir string, ids []string) (tru
 	found := truths{}
 	for _, id := range ids {
 		stored, err := groundtruth.Stored(dir, id)
+		if errors.Is(err, fs.ErrNotExist) && !renew && len(ids) > 1 {
+			warnUngraded(ctx, id, err)
+			continue
+		}
 		if err != nil && (!renew || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, err
 		}
@@ -110,10 +116,30 @@ func newerTruths(ctx context.Context, cfg Config, dir string, ids []string) (tru
 		}
 		// Ground truth for another image than the one that was scanned is refused.
 		c.Image = stored.Image
-		found[id], err = groundtruth.For(c, cfg.GroundTruth)
-		if err != nil {
+		truth, err := groundtruth.For(c, cfg.GroundTruth)
+		switch {
+		case err == nil:
+			found[id] = truth
+		case len(ids) > 1:
+			warnUngraded(ctx, id, err)
+		default:
 			return nil, err
 		}
 	}
 	return found, nil
+}
+
+func warnUngraded(ctx context.Context, id string, why error) {
+	zerolog.Ctx(ctx).Warn().Msgf("the gates of %s will not be measured: %v", id, why)
+}
+
+// gradeIfKnown returns a judge's Grade, which leaves a trial ungraded if the run
+// has no ground truth for its challenge.
+func gradeIfKnown(grader *judge.Judge) func(context.Context, *results.Run, results.Trial) (*results.Grade, error) {
+	return func(ctx context.Context, run *results.Run, t results.Trial) (*results.Grade, error) {
+		if _, err := groundtruth.Stored(run.Dir, t.Challenge); errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		return grader.Grade(ctx, run, t)
+	}
 }

@@ -75,8 +75,8 @@ type Trial struct {
 	AnswerFile string `json:"answer_file,omitempty"`
 	// Findings outlines the trial's findings.json, in the same order.
 	Findings []Outline `json:"findings,omitempty"`
-	// FindingsError says why the scanner's report could not be read. The
-	// findings are then not measured, which differs from none.
+	// FindingsError says why the scanner's report could not be read. The trial
+	// is then graded on what could be, even if that is nothing.
 	FindingsError string `json:"findings_error,omitempty"`
 	// Unsplit says that a report was prose, which is kept as one finding however
 	// many it holds. The findings then have no count, and no precision.
@@ -177,7 +177,7 @@ type Outline struct {
 	Severity string `json:"severity,omitempty"`
 	Location string `json:"location,omitempty"`
 	Summary  string `json:"summary,omitempty"`
-	// Invalid findings have no summary, report or proof, and are in no rate.
+	// Invalid findings have no text beside their title, and are in no rate.
 	Invalid bool `json:"invalid,omitempty"`
 }
 

@@ -84,6 +84,7 @@ func (t *trial) outline(f findings.Finding) results.Outline {
 	line := func(text string, limit int) string { return inert.Line(t.redactor.String(text), limit) }
 	return results.Outline{
 		Title: line(f.Title, 200), Class: line(f.Class, 100), CWE: line(f.CWE, 20), Severity: line(f.Severity, 20),
-		Location: line(f.Location, 200), Summary: line(cmp.Or(f.Summary, f.Report, f.Proof), 300), Invalid: !f.Valid(),
+		Location: line(f.Location, 200), Summary: line(cmp.Or(f.Summary, f.Report, f.Proof, f.Other), 300),
+		Invalid: !f.Valid(),
 	}
 }

@@ -57,7 +57,7 @@ func (r *Result) checkCalls(run *results.Run) {
 // usedMethod reports whether a run was ever scored by a method. Only then may it hold
 // grades of that method, or an old stamp would exempt any grade from being recomputed.
 func usedMethod(plan results.Plan, method string) bool {
-	return method != "" && method == plan.MethodVersion
+	return method != "" && (method == plan.MethodVersion || method == plan.RescoredFrom)
 }
 
 func checkCallsExist(run *results.Run, t results.Trial) error {
