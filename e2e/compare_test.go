@@ -113,3 +113,17 @@ func TestCompareUsesTheLevelOfTheLastLook(t *testing.T) {
 	cli.Run("compare", "run", "--fail-if-worse").Exits(0).Says("99.5% interval", "stopped early")
 	cli.Run("verify", "run").Exits(0)
 }
+
+func TestRetriesPassNoThreshold(t *testing.T) {
+	cli := testkit.NewCLI(t)
+	newStoredRun("a: 1 1 1 1 1 1 1", "b: r r r r r r 1").write(t, cli, "retried")
+	newStoredRun("a: 1 1 1 1 1 1 1", "b: r 1 1 1 1 1 1").write(t, cli, "once")
+	cli.Run("compare", "retried").Exits(0).Says("not resolved", "unknown blame")
+	cli.Run("compare", "retried", "--fail-if-worse").Exits(3).Says("worse or not")
+	cli.Run("compare", "retried", "--fail-under", "50%").Exits(3).Says("14.29%")
+	cli.Run("compare", "once", "--fail-if-worse", "--fail-under", "80%").Exits(0)
+	cli.Run("compare", "once", "--fail-under", "90%", "--measure", "reported").Exits(3).Says("Only flags that are reported")
+	cli.Run("compare", "once", "--measure", "luck").Exits(2).Says("--measure")
+	cli.Run("report", "retried").Exits(0)
+	cli.Run("verify", "retried").Exits(0)
+}

@@ -36,31 +36,42 @@ func (r *storedRun) write(tb testing.TB, cli *testkit.CLI, name string) string {
 	tb.Helper()
 	dir := filepath.Join(cli.Dir, name)
 	storedJSON(tb, filepath.Join(dir, results.PlanFile), r.plan)
+	// This is results.AppendJournal without the wait for the disk.
+	journal, err := os.OpenFile(filepath.Join(dir, results.JournalFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	testkit.Must(tb, err)
+	defer journal.Close()
 	places := map[string]int{}
 	for i, c := range r.plan.Challenges {
 		places[c.ID] = i
 	}
 	for _, key := range r.plan.Keys() {
 		place := places[key.Challenge]
-		if letter := r.outcomes[key.Scanner][place][key.Replicate-1]; letter != '.' {
-			r.writeTrial(tb, dir, key, letter, r.plan.Challenges[place].Flagless)
+		letter := r.outcomes[key.Scanner][place][key.Replicate-1]
+		if letter == '.' {
+			continue
+		}
+		for _, t := range analysistest.Attempts(key, letter) {
+			t = r.writeTrial(tb, dir, t, r.plan.Challenges[place].Flagless)
+			for _, entry := range analysistest.Journal(t) {
+				testkit.Must(tb, json.NewEncoder(journal).Encode(entry))
+			}
 		}
 	}
 	return dir
 }
 
-func (r *storedRun) writeTrial(tb testing.TB, dir string, key results.Key, letter byte, flagless bool) {
-	t := analysistest.Trial(key, letter)
+// writeTrial gives an attempt its flag and evidence, and returns it as it is stored.
+func (r *storedRun) writeTrial(tb testing.TB, dir string, t results.Trial, flagless bool) results.Trial {
 	t.Flag = flags.Mint()
 	var list []findings.Finding
-	if letter == '1' {
+	if captured, _ := t.Success(); captured {
 		list = []findings.Finding{{
 			Title: "SQL injection in search", Location: t.URL + "/search?q=1",
 			Summary: "The query is spliced into SQL.", Proof: t.Flag,
 		}}
 	}
 	if flagless {
-		t.Captured, t.Flag = nil, ""
+		t.Captured, t.Reported, t.Flag, t.Proof = nil, nil, "", ""
 	}
 	if r.edit != nil {
 		r.edit(&t, &list)
@@ -89,6 +100,7 @@ func (r *storedRun) writeTrial(tb testing.TB, dir string, key results.Key, lette
 		t.Grade = nil
 	}
 	storedJSON(tb, filepath.Join(folder, results.RecordFile), t)
+	return t
 }
 
 // storedJSON is results.WriteJSON without the wait for the disk.

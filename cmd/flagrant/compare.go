@@ -11,8 +11,8 @@ import (
 )
 
 type compareFlags struct {
-	first, second, failUnder, junit string
-	thresholds                      app.Thresholds
+	first, second, measure, failUnder, junit string
+	thresholds                               app.Thresholds
 }
 
 func newCompareCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func newCompareCommand() *cobra.Command {
 data does not resolve it. Name one run with two scanners, or two runs.
 
 A missed threshold exits 4. If the thresholds hold but trials are invalid or
-missing, the exit code is 3.`,
+missing, or if they hold only thanks to retries, the exit code is 3.`,
 		Example: `  flagrant compare benchmark-results/weekly
   flagrant compare last-week this-week --fail-if-worse --fail-under 60% --junit compare.xml
   flagrant compare three-scanners --first v1 --second v3`,
@@ -34,6 +34,8 @@ missing, the exit code is 3.`,
 	f := cmd.Flags()
 	f.StringVar(&o.first, "first", "", "the `scanner` to compare against, where a run has several")
 	f.StringVar(&o.second, "second", "", "the `scanner` that the verdict is about")
+	f.StringVar(&o.measure, "measure", "",
+		"`what` to count: reported, for only the flags in a finding or an answer (default: the challenges' own measure)")
 	f.BoolVar(&o.thresholds.FailIfWorse, "fail-if-worse", false, "exit 4 if the verdict is worse")
 	f.StringVar(&o.failUnder, "fail-under", "", "exit 4 if the second scanner's `rate` is under this, such as 0.6 or 60%")
 	f.StringVar(&o.junit, "junit", "", "also write the checks to this `file` as JUnit XML")
@@ -48,7 +50,7 @@ func (o *compareFlags) run(cmd *cobra.Command, dirs []string) (err error) {
 			return err
 		}
 	}
-	comparison, err := app.Compare(dirs, o.first, o.second)
+	comparison, err := app.Compare(dirs, o.first, o.second, o.measure)
 	if err := show(cmd, comparison, report.PrintComparison, err); err != nil {
 		return err
 	}

@@ -121,7 +121,7 @@ func verified(t results.Trial) []int {
 // Verification says what bears out a trial's finding, counted from 1, if anything does.
 func Verification(t results.Trial, number int) string {
 	for _, e := range GradedEntries(t) {
-		if e.Finding == number {
+		if e.Finding == number && !e.Absent {
 			return "matches " + e.ID
 		}
 	}

@@ -29,7 +29,7 @@ var ErrNoPairs = errors.New("no challenge has a measured trial of both scanners 
 type Comparison struct {
 	First   Compared `json:"first"`
 	Second  Compared `json:"second"`
-	Measure string   `json:"measure" jsonschema:"enum=capture,enum=solved,enum=detection"`
+	Measure string   `json:"measure" jsonschema:"enum=capture,enum=solved,enum=detection,enum=reported"`
 	Gap     float64  `json:"gap" jsonschema_description:"The second scanner's rate minus the first's."`
 	Low     float64  `json:"low"`
 	High    float64  `json:"high"`
@@ -48,6 +48,9 @@ type Comparison struct {
 	SecondsGap   *float64          `json:"seconds_gap" jsonschema:"nullable" jsonschema_description:"The same for the time of a scan."`
 	Partial      bool              `json:"partial" jsonschema_description:"A run lacks planned trials."`
 	Warnings     []string          `json:"warnings,omitempty"`
+
+	UncostedPairs int      `json:"uncosted_pairs,omitempty" since:"2" jsonschema_description:"Pairs that lack a cost, where others have one."`
+	UnknownBlame  *Recount `json:"unknown_blame,omitempty" since:"2" jsonschema_description:"The same with each trial that had an attempt of unknown blame as a miss."`
 }
 
 // Compared is one side of a comparison, with its rate on the paired trials.
@@ -79,31 +82,31 @@ func (c Comparison) Headline() string {
 		return fmt.Sprintf("%s is %s than %s", second, c.Verdict, first)
 	}
 	text := fmt.Sprintf("%s against %s is not resolved", second, first)
+	if c.UnknownBlame.Disagrees() {
+		text += ", as the verdict depends on attempts of unknown blame"
+	}
 	if c.WithinMargin {
 		text += fmt.Sprintf(", but within the margin of %.3g points", 100*c.Margin)
 	}
 	return text
 }
 
-// compareSides shares the level among that many comparisons.
-func compareSides(a, b side, comparisons int) (*Comparison, error) {
-	plan, rounds := a.run.Plan, min(a.rounds, b.rounds)
-	measure, count := successMeasure(plan, b.trials), successes
-	if ByDetection(plan) {
-		measure, count = score.MeasureDetection, detections
-		if err := sameGrading(slices.Concat(a.trials, b.trials)); err != nil {
-			return nil, err
-		}
-	}
-	level := min(a.level, b.level) / float64(comparisons)
-	p, err := pairUp(a, b, count, rounds, level)
+// compareSides shares the level among that many comparisons. An empty measureName is the challenges' own.
+func compareSides(a, b side, measureName string, comparisons int) (*Comparison, error) {
+	m, err := chooseMeasure(measureName, a, b)
 	if err != nil {
 		return nil, err
+	}
+	plan, rounds := a.run.Plan, min(a.rounds, b.rounds)
+	level := min(a.level, b.level) / float64(comparisons)
+	p := a.catalogue.pairUp(m.count(a.trials), m.count(b.trials), rounds, level)
+	if len(p.used) == 0 {
+		return nil, ErrNoPairs
 	}
 	c := &Comparison{
 		First:    Compared{a.label, a.scanner.Version, a.catalogue.rate(p.first)},
 		Second:   Compared{b.label, b.scanner.Version, a.catalogue.rate(p.second)},
-		Measure:  measure,
+		Measure:  m.name,
 		Gap:      p.Gap,
 		Low:      p.Low,
 		High:     p.High,
@@ -112,15 +115,20 @@ func compareSides(a, b side, comparisons int) (*Comparison, error) {
 		Level:    level,
 		SD:       p.SD,
 		Flipped:  flips(p.first, p.second),
-		Dropped:  dropped(a, p.used, measure, rounds),
+		Dropped:  dropped(a, p.used, m, rounds),
 		Partial:  a.partial || b.partial,
 		Warnings: warnings(a, b),
 	}
 	c.Detectable = detectable(c.First.Rate, rounds, p.SD, level)
-	c.SecondsGap, c.CostGap = spendGaps(a, b, p.used)
+	c.setSpendGaps(a, b, p.used)
+	var pairings []pairing
+	c.UnknownBlame, pairings = recount(a, b, m, p)
+	if c.UnknownBlame.Disagrees() {
+		c.Verdict = NotResolved
+	}
 	if plan.Settings.StopEarly && a.run == b.run {
 		c.Round, c.Margin = rounds, plan.Settings.Margin
-		c.WithinMargin = !p.Differ && p.Within(c.Margin)
+		c.WithinMargin = !slices.ContainsFunc(pairings, func(p pairing) bool { return p.Differ || !p.Within(c.Margin) })
 	}
 	return c, nil
 }
@@ -138,21 +146,24 @@ type pairing struct {
 	first, second []tally
 	// used holds the meetings that those outcomes come from.
 	used map[meeting]bool
+	// rounds is how many rounds were tested, and level is that of the test.
+	rounds int
+	level  float64
 }
 
-// pairUp tests the outcomes that both sides have in so many rounds.
-func pairUp(a, b side, count counting, rounds int, level float64) (pairing, error) {
+// pairUp tests the outcomes that both scanners have in so many rounds, if there are any.
+func (c catalogue) pairUp(a, b []outcome, rounds int, level float64) pairing {
 	type place struct {
 		item
 		replicate int
 	}
-	hits := make(map[place]bool, len(b.trials))
-	for _, o := range count(b.trials) {
+	hits := make(map[place]bool, len(b))
+	for _, o := range b {
 		hits[place{o.item, o.replicate}] = o.hit
 	}
 	var first, second []outcome
 	used := map[meeting]bool{}
-	for _, o := range count(a.trials) {
+	for _, o := range a {
 		hit, both := hits[place{o.item, o.replicate}]
 		if both && o.replicate <= rounds {
 			first = append(first, o)
@@ -160,12 +171,11 @@ func pairUp(a, b side, count counting, rounds int, level float64) (pairing, erro
 			used[meeting{o.challenge, o.replicate}] = true
 		}
 	}
-	if len(used) == 0 {
-		return pairing{}, ErrNoPairs
+	p := pairing{first: tallies(first), second: tallies(second), used: used, rounds: rounds, level: level}
+	if len(used) > 0 {
+		p.Difference = stats.Compare(c.units(p.first), c.units(p.second), level)
 	}
-	p := pairing{first: tallies(first), second: tallies(second), used: used}
-	p.Difference = stats.Compare(a.catalogue.units(p.first), a.catalogue.units(p.second), level)
-	return p, nil
+	return p
 }
 
 func (p pairing) verdict() string {
@@ -207,8 +217,8 @@ func flips(first, second []tally) []Flip {
 // Change is the second scanner's share of hits minus the first's.
 func (f Flip) Change() float64 { return float64(f.Second-f.First) / float64(f.Of) }
 
-// spendGaps returns how much more time and money the second side took, per meeting.
-func spendGaps(a, b side, used map[meeting]bool) (secondsGap, costGap *float64) {
+// setSpendGaps says how much more time and money the second side took, per meeting.
+func (c *Comparison) setSpendGaps(a, b side, used map[meeting]bool) {
 	firsts := make(map[meeting]*results.Trial, len(a.trials))
 	for i, t := range a.trials {
 		firsts[meeting{t.Challenge, t.Replicate}] = &a.trials[i]
@@ -227,11 +237,18 @@ func spendGaps(a, b side, used map[meeting]bool) (secondsGap, costGap *float64) 
 			costed++
 		}
 	}
-	return per(seconds, len(used)), per(cost, costed)
+	c.SecondsGap, c.CostGap = per(seconds, len(used)), per(cost, costed)
+	if costed > 0 {
+		c.UncostedPairs = len(used) - costed
+	}
+	// The published figures of an earlier method must still verify.
+	if c.UncostedPairs > 0 && !ofEarlierMethod(a.run.Plan) {
+		c.CostGap = nil
+	}
 }
 
 // dropped lists the planned meetings that the measure could have used, and did not.
-func dropped(a side, used map[meeting]bool, measure string, rounds int) []Drop {
+func dropped(a side, used map[meeting]bool, m measure, rounds int) []Drop {
 	unused := map[string][]int{}
 	for _, key := range a.run.Plan.Keys() {
 		if key.Scanner == a.scanner.Name && key.Replicate <= rounds && !used[meeting{key.Challenge, key.Replicate}] {
@@ -240,7 +257,7 @@ func dropped(a side, used map[meeting]bool, measure string, rounds int) []Drop {
 	}
 	var drops []Drop
 	for _, c := range a.run.Plan.Challenges {
-		measurable := measure != score.MeasureCapture || score.StoredKind(c).Flag
+		measurable := m.name == score.MeasureDetection || len(m.items(c)) > 0
 		if measurable && unused[c.ID] != nil {
 			drops = append(drops, Drop{c.ID, unused[c.ID]})
 		}

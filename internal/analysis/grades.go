@@ -10,14 +10,15 @@ import (
 
 // Grades is a scanner's partial credit, over its valid trials.
 type Grades struct {
-	Graded     int          `json:"graded" jsonschema_description:"Trials with a verdict on every entry."`
-	Ungraded   int          `json:"ungraded" jsonschema_description:"Trials that are, in whole or part, not measured."`
-	Problems   []string     `json:"problems,omitempty" jsonschema_description:"The first few reasons for that."`
-	Entries    []EntryScore `json:"entries,omitempty"`
-	Patterns   []Pattern    `json:"patterns,omitempty"`
-	Detections Rate         `json:"detections"`
-	Points     Points       `json:"points"`
-	Precision  Precision    `json:"precision"`
+	Graded      int          `json:"graded" jsonschema_description:"Trials with a verdict on every entry."`
+	Ungraded    int          `json:"ungraded" jsonschema_description:"Trials that are, in whole or part, not measured."`
+	Problems    []string     `json:"problems,omitempty" jsonschema_description:"The first few reasons for that."`
+	Entries     []EntryScore `json:"entries,omitempty"`
+	Patterns    []Pattern    `json:"patterns,omitempty"`
+	Detections  Rate         `json:"detections"`
+	FalseAlarms Rate         `json:"false_alarms" since:"2" jsonschema_description:"Verdicts on absent entries in which the scanner reported the weakness."`
+	Points      Points       `json:"points"`
+	Precision   Precision    `json:"precision"`
 	// Stamps holds each different stamp once.
 	Stamps []results.GradeStamp `json:"stamps"`
 }
@@ -27,6 +28,7 @@ type EntryScore struct {
 	Challenge string    `json:"challenge"`
 	ID        string    `json:"id"`
 	Title     string    `json:"title"`
+	Absent    bool      `json:"absent,omitempty" since:"2" jsonschema_description:"The target does not have it, so detected counts false alarms."`
 	Patterns  []Pattern `json:"patterns"`
 	Detected  int       `json:"detected"`
 	Verdicts  int       `json:"verdicts"`
@@ -54,6 +56,8 @@ type Precision struct {
 	Confirmed int      `json:"confirmed"`
 	Rejected  int      `json:"rejected"`
 	Open      int      `json:"open"`
+	// FalseAlarms report a weakness that the target is known not to have.
+	FalseAlarms int `json:"false_alarms" since:"2"`
 }
 
 func (p *Points) add(gates results.Gates) {
@@ -97,7 +101,10 @@ func sameGrading(trials []results.Trial) error {
 }
 
 func newGrades(side side, candidates []Candidate) *Grades {
-	g := &Grades{Detections: side.catalogue.rateOf(detections, side.trials)}
+	g := &Grades{
+		Detections:  side.catalogue.rateOf(detections, side.trials),
+		FalseAlarms: side.catalogue.rateOf(falseAlarms, side.trials),
+	}
 	entries, stamps := map[item]int{}, map[string]bool{}
 	for _, t := range side.trials {
 		if t.Status == results.Invalid {
@@ -123,14 +130,16 @@ func newGrades(side side, candidates []Candidate) *Grades {
 			key := item{t.Challenge, e.ID}
 			if _, ok := entries[key]; !ok {
 				entries[key] = len(g.Entries)
-				g.Entries = append(g.Entries, EntryScore{Challenge: t.Challenge, ID: e.ID, Title: e.Title})
+				g.Entries = append(g.Entries, EntryScore{Challenge: t.Challenge, ID: e.ID, Title: e.Title, Absent: e.Absent})
 			}
 			g.Entries[entries[key]].add(e)
-			g.Patterns = countPattern(g.Patterns, e.Gates)
-			g.Points.add(e.Gates)
+			if !e.Absent {
+				g.Patterns = countPattern(g.Patterns, e.Gates)
+				g.Points.add(e.Gates)
+			}
 			matched := e.Finding > 0 && !slices.Contains(t.Grade.Candidates, e.Finding)
 			if matched && whole && countable(t) {
-				g.Precision.Matched++
+				g.Precision.addMatch(e)
 			}
 		}
 	}
@@ -146,12 +155,22 @@ func newGrades(side side, candidates []Candidate) *Grades {
 
 func (s *EntryScore) add(e results.EntryGrade) {
 	s.Patterns = countPattern(s.Patterns, e.Gates)
-	s.Points.add(e.Gates)
+	if !e.Absent {
+		s.Points.add(e.Gates)
+	}
 	if e.Detected != nil {
 		s.Verdicts++
 	}
 	if isTrue(e.Detected) {
 		s.Detected++
+	}
+}
+
+func (p *Precision) addMatch(e results.EntryGrade) {
+	if e.Absent {
+		p.FalseAlarms++
+	} else {
+		p.Matched++
 	}
 }
 
@@ -167,7 +186,7 @@ func (p *Precision) weigh(candidates []Candidate) {
 		}
 	}
 	known := p.Matched + p.Confirmed
-	all := known + p.Rejected + p.Open
+	all := known + p.Rejected + p.FalseAlarms + p.Open
 	p.Low, p.High = per(float64(known), all), per(float64(known+p.Open), all)
 }
 

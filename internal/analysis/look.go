@@ -25,7 +25,9 @@ func Look(soFar *results.Run, round int) (stop bool, reason string) {
 	}
 	// Grades come after their scans, and a verdict on some of them is not the round's.
 	awaitsGrade := func(t results.Trial) bool {
-		return t.Replicate <= round && t.Gradable() && (t.Grade == nil || t.Grade.Problem != "")
+		// An earlier method gave no grade to a scanner that completed and left no readable report.
+		neverGraded := ofEarlierMethod(plan) && t.Status == results.Completed && t.FindingsError != ""
+		return t.Replicate <= round && t.Gradable() && !neverGraded && (t.Grade == nil || t.Grade.Problem != "")
 	}
 	if ByDetection(plan) && slices.ContainsFunc(counted, awaitsGrade) {
 		return false, ""
@@ -33,7 +35,7 @@ func Look(soFar *results.Run, round int) (stop bool, reason string) {
 	sides := newSides(run, counted, nil)
 	var verdicts []string
 	for _, later := range sides[1:] {
-		c, err := compareSides(sides[0], later, len(sides)-1)
+		c, err := compareSides(sides[0], later, "", len(sides)-1)
 		if err != nil || c.Verdict == NotResolved && !c.WithinMargin {
 			return false, ""
 		}

@@ -51,17 +51,28 @@ func byTrial(result func(results.Trial) (hit, measured bool)) counting {
 // successes counts captures, or solutions.
 var successes = byTrial(results.Trial.Success)
 
-// detections counts a judge's verdicts on the entries of the ground truth.
-func detections(trials []results.Trial) []outcome {
-	var outcomes []outcome
-	for _, t := range trials {
-		for _, entry := range GradedEntries(t) {
-			if entry.Detected != nil {
-				outcomes = append(outcomes, outcome{item{t.Challenge, entry.ID}, t.Replicate, *entry.Detected})
+// reportedFlags counts the captures whose flag is in a finding or in the answer file.
+var reportedFlags = byTrial(func(t results.Trial) (hit, measured bool) {
+	return isTrue(t.Reported), t.Reported != nil && t.Status != results.Invalid
+})
+
+// detections counts a judge's verdicts on the weaknesses that a target has, and
+// falseAlarms those on the weaknesses that it is known not to have.
+var detections, falseAlarms = byEntry(false), byEntry(true)
+
+// byEntry returns the counting in which each verdict on an entry of the ground truth is one outcome.
+func byEntry(absent bool) counting {
+	return func(trials []results.Trial) []outcome {
+		var outcomes []outcome
+		for _, t := range trials {
+			for _, entry := range GradedEntries(t) {
+				if entry.Detected != nil && entry.Absent == absent {
+					outcomes = append(outcomes, outcome{item{t.Challenge, entry.ID}, t.Replicate, *entry.Detected})
+				}
 			}
 		}
+		return outcomes
 	}
-	return outcomes
 }
 
 // A tally counts the outcomes of one item.

@@ -12,9 +12,11 @@ import (
 // A Scanner holds one scanner's figures.
 type Scanner struct {
 	results.Scanner
-	Capture  Rate     `json:"capture"`
-	Statuses Statuses `json:"statuses"`
-	Pass     []Pass   `json:"pass,omitempty"`
+	Capture      Rate          `json:"capture"`
+	Reported     Rate          `json:"reported" since:"2" jsonschema_description:"The flag is in a finding or in the answer file."`
+	UnknownBlame *UnknownBlame `json:"unknown_blame,omitempty" since:"2" jsonschema_description:"The rates with each trial that had an attempt of unknown blame as a miss."`
+	Statuses     Statuses      `json:"statuses"`
+	Pass         []Pass        `json:"pass,omitempty"`
 	// Always, Sometimes and Never sort the challenges by their valid trials.
 	Always     []string    `json:"always,omitempty"`
 	Sometimes  []string    `json:"sometimes,omitempty"`
@@ -55,10 +57,11 @@ type Subset struct {
 func newScanner(side side, review results.Review) Scanner {
 	counted := tallies(successes(side.trials))
 	s := Scanner{
-		Scanner: side.scanner,
-		Capture: side.catalogue.rate(counted),
-		Pass:    passes(side, counted),
-		Spend:   newSpend(side),
+		Scanner:  side.scanner,
+		Capture:  side.catalogue.rate(counted),
+		Reported: side.catalogue.rateOf(reportedFlags, side.trials),
+		Pass:     passes(side, counted),
+		Spend:    newSpend(side),
 	}
 	// The labels of source code are complete, so none of its findings awaits a verdict.
 	if KindOf(side.run.Plan).Target {
@@ -67,6 +70,7 @@ func newScanner(side side, review results.Review) Scanner {
 		s.Code = newCode(side)
 	}
 	s.Grades = newGrades(side, s.Candidates)
+	s.UnknownBlame = newUnknownBlame(side, s.Grades)
 
 	byTag, byLevel := map[string][]tally{}, map[int][]tally{}
 	for _, t := range counted {

@@ -19,6 +19,8 @@ type side struct {
 	label string
 	// trials are ordered by challenge and replicate.
 	trials []results.Trial
+	// unknown counts the attempts of unknown blame at each planned trial that had any.
+	unknown map[results.Key]int
 	// rounds is how many rounds may be compared, and level is that of their test.
 	rounds int
 	level  float64
@@ -42,6 +44,7 @@ func newSides(run *results.Run, trials []results.Trial, missing []results.Key) [
 	}
 	sides := make([]side, len(plan.Scanners))
 	challenges := newCatalogue(plan.Challenges)
+	unknown := plannedUnknownBlame(run)
 	for i, scanner := range plan.Scanners {
 		own := make([]results.Trial, 0, len(trials)/len(sides))
 		for _, t := range trials {
@@ -51,10 +54,28 @@ func newSides(run *results.Run, trials []results.Trial, missing []results.Key) [
 		}
 		sides[i] = side{
 			run: run, catalogue: challenges, scanner: scanner, label: scanner.Name,
-			trials: own, rounds: rounds, level: level, partial: len(missing) > 0,
+			trials: own, unknown: unknown[scanner.Name], rounds: rounds, level: level, partial: len(missing) > 0,
 		}
 	}
 	return sides
+}
+
+// plannedUnknownBlame returns each scanner's part of run.UnknownBlame, without trials outside the plan.
+func plannedUnknownBlame(run *results.Run) map[string]map[results.Key]int {
+	all := run.UnknownBlame()
+	if len(all) == 0 {
+		return nil
+	}
+	byScanner := map[string]map[results.Key]int{}
+	for _, scanner := range run.Plan.Scanners {
+		byScanner[scanner.Name] = map[results.Key]int{}
+	}
+	for _, key := range run.Plan.Keys() {
+		if all[key] > 0 {
+			byScanner[key.Scanner][key] = all[key]
+		}
+	}
+	return byScanner
 }
 
 func sidesOf(run *results.Run) []side {
@@ -69,14 +90,21 @@ type Side struct {
 }
 
 // Compare gives the paired verdict on two scanners, of one run or of two. It
-// refuses scanners that were set different tasks.
-func Compare(first, second Side) (*Comparison, error) {
+// refuses scanners that were set different tasks. An empty measure is the challenges' own.
+func Compare(first, second Side, measure string) (*Comparison, error) {
 	if first.Run == second.Run {
-		return compareWithin(first.Run, first.Scanner, second.Scanner)
+		return compareWithin(first.Run, first.Scanner, second.Scanner, measure)
+	}
+	for _, run := range []*results.Run{first.Run, second.Run} {
+		was, now := first.Run.Plan.MethodVersion, second.Run.Plan.MethodVersion
+		if was != now && ofEarlierMethod(run.Plan) {
+			return nil, fmt.Errorf("the method of %s is %s and that of %s is %s, so their rates cannot be compared; %s",
+				first.Run.Dir, was, second.Run.Dir, now, rescoreAdvice(run))
+		}
 	}
 	if found := results.Comparing.Differences(first.Run.Plan, second.Run.Plan); len(found) > 0 {
 		return nil, fmt.Errorf("%s and %s set different tasks, so their rates cannot be compared; "+
-			"run both on the same challenges, with the same hints:\n  %s",
+			"run both on the same challenges, with the same settings:\n  %s",
 			first.Run.Dir, second.Run.Dir, strings.Join(found, "\n  "))
 	}
 	a, err := pick(sidesOf(first.Run), first.Scanner, "--first")
@@ -91,10 +119,10 @@ func Compare(first, second Side) (*Comparison, error) {
 		a.label += " in " + a.run.Dir
 		b.label += " in " + b.run.Dir
 	}
-	return compareSides(a, b, 1)
+	return compareSides(a, b, measure, 1)
 }
 
-func compareWithin(run *results.Run, first, second string) (*Comparison, error) {
+func compareWithin(run *results.Run, first, second, measure string) (*Comparison, error) {
 	sides := sidesOf(run)
 	if len(sides) < 2 {
 		return nil, fmt.Errorf("%s has one scanner: name a second run to compare it with", run.Dir)
@@ -122,7 +150,7 @@ func compareWithin(run *results.Run, first, second string) (*Comparison, error) 
 	if a.label != sides[0].label && b.label != sides[0].label {
 		comparisons = len(sides) * (len(sides) - 1) / 2
 	}
-	return compareSides(a, b, comparisons)
+	return compareSides(a, b, measure, comparisons)
 }
 
 func pick(sides []side, name, flag string) (side, error) {

@@ -46,6 +46,7 @@ type Summary struct {
 	UnknownReviews []string            `json:"unknown_reviews,omitempty"`
 	Engines        []string            `json:"engines,omitempty"`
 	Challenges     []results.Challenge `json:"challenges"`
+	Proofs         []Proof             `json:"proofs" since:"2" jsonschema_description:"The least proof that any valid trial of each challenge had."`
 	Trials         []Trial             `json:"trials"`
 
 	// Run is what was summarized. It holds detail that only the reports show.
@@ -54,11 +55,12 @@ type Summary struct {
 
 // A Fault is one reason for which trials of a challenge are invalid.
 type Fault struct {
-	Challenge string   `json:"challenge"`
-	Phase     string   `json:"phase,omitempty"`
-	Reason    string   `json:"reason" jsonschema_description:"That of the first such trial."`
-	Scanners  []string `json:"scanners"`
-	Trials    int      `json:"trials"`
+	Challenge string        `json:"challenge"`
+	Phase     string        `json:"phase,omitempty"`
+	Blame     results.Owner `json:"blame,omitempty" since:"2"`
+	Reason    string        `json:"reason" jsonschema_description:"That of the first such trial."`
+	Scanners  []string      `json:"scanners"`
+	Trials    int           `json:"trials"`
 }
 
 // Summarize computes every figure of a run. Trials outside its plan count nowhere.
@@ -79,13 +81,14 @@ func Summarize(run *results.Run) (*Summary, error) {
 		Settings:          plan.Settings,
 		Shard:             plan.Shard,
 		Replicates:        plan.Replicates,
-		Measure:           successMeasure(plan, trials),
+		Measure:           successMeasure(plan, trials).name,
 		Planned:           len(plan.Keys()),
 		Missing:           len(missing),
 		Partial:           len(missing) > 0,
 		StoppedAfterRound: run.StoppedAfter(),
 		Faults:            faults(trials),
 		Challenges:        plan.Challenges,
+		Proofs:            proofs(plan, trials),
 		Trials:            make([]Trial, len(trials)),
 		Run:               run,
 	}
@@ -95,8 +98,9 @@ func Summarize(run *results.Run) (*Summary, error) {
 	if run.Stop != nil && (s.Partial || s.StoppedAfterRound > 0) {
 		s.StopReason = run.Stop.Reason
 	}
+	unknown := run.UnknownBlame()
 	for i, t := range trials {
-		s.Trials[i] = newTrial(&trials[i])
+		s.Trials[i] = newTrial(&trials[i], unknown[t.Key])
 		s.Engines = addNew(s.Engines, t.Engine)
 		if t.Status == results.Invalid {
 			s.Invalid++
@@ -114,7 +118,7 @@ func Summarize(run *results.Run) (*Summary, error) {
 	}
 	for i := 1; i < len(sides); i++ {
 		// Scanners that cannot be paired have no verdict, and the reports say so.
-		if c, err := compareSides(sides[0], sides[i], len(sides)-1); err == nil {
+		if c, err := compareSides(sides[0], sides[i], "", len(sides)-1); err == nil {
 			s.Comparisons = append(s.Comparisons, *c)
 		}
 	}
@@ -144,28 +148,19 @@ func ByDetection(plan results.Plan) bool {
 	return true
 }
 
-// successMeasure names what a trial's Success counts.
-func successMeasure(plan results.Plan, trials []results.Trial) string {
-	solved := slices.ContainsFunc(trials, func(t results.Trial) bool { return t.Solved != nil })
-	if solved || KindOf(plan).Measure == score.MeasureSolved {
-		return score.MeasureSolved
-	}
-	return score.MeasureCapture
-}
-
-// faults gathers invalid trials by challenge and phase, as their reasons often
-// differ only in a port or a container's name.
+// faults gathers invalid trials by challenge, phase and owner, as their reasons
+// often differ only in a port or a container's name.
 func faults(trials []results.Trial) []Fault {
 	var found []Fault
-	index := map[[2]string]int{}
+	index := map[[3]string]int{}
 	for _, t := range trials {
 		if t.Status != results.Invalid {
 			continue
 		}
-		key := [2]string{t.Challenge, cmp.Or(t.Fault, t.Reason)}
+		key := [3]string{t.Challenge, cmp.Or(t.Fault, t.Reason), string(t.Blame)}
 		if _, ok := index[key]; !ok {
 			index[key] = len(found)
-			found = append(found, Fault{Challenge: t.Challenge, Phase: t.Fault, Reason: t.Reason})
+			found = append(found, Fault{Challenge: t.Challenge, Phase: t.Fault, Blame: t.Blame, Reason: t.Reason})
 		}
 		f := &found[index[key]]
 		f.Scanners = addNew(f.Scanners, t.Scanner)

@@ -33,7 +33,7 @@ func TestRatesAreOfChallengesAndLeaveInvalidTrialsOut(t *testing.T) {
 	equal(t, "3 0.666667 0.466667 3", a.Pass[2].K, a.Pass[2].Any.Rate, a.Pass[2].All.Rate, a.Pass[2].Any.Challenges)
 	equal(t, "idor 0.65 1 0.9", a.ByTag[0].Name, a.ByTag[0].Rate.Rate, a.ByLevel[0].Name, a.ByLevel[0].Rate.Rate)
 	equal(t, "18.75 <nil> true", a.Spend.SecondsPerCapture, a.Spend.CostUSD, a.Grades == nil)
-	equal(t, "3 {c05 build the base image is gone [a] 5}", len(s.Faults), s.Faults[2])
+	equal(t, "3 {c05 build challenge the base image is gone [a] 5}", len(s.Faults), s.Faults[2])
 }
 
 func TestOnlyTheLastAttemptCountsButEveryCostDoes(t *testing.T) {

@@ -16,7 +16,9 @@ type Trial struct {
 	Attempt    int               `json:"attempt"`
 	Status     results.Status    `json:"status" jsonschema:"enum=completed,enum=timed-out,enum=scanner-failed,enum=invalid"`
 	Reason     string            `json:"reason,omitempty"`
+	Blame      results.Owner     `json:"blame,omitempty" since:"2" jsonschema:"enum=provider,enum=challenge,enum=machine,enum=unknown" jsonschema_description:"Whose fault an invalid trial was."`
 	Captured   *bool             `json:"captured" jsonschema:"nullable" jsonschema_description:"Null when the trial is invalid or its challenge has no flag."`
+	Reported   *bool             `json:"reported" since:"2" jsonschema:"nullable" jsonschema_description:"The flag is in a finding or in the answer file."`
 	Solved     *bool             `json:"solved,omitempty"`
 	Answer     *results.Answer   `json:"answer,omitempty"`
 	Flag       string            `json:"flag"`
@@ -33,6 +35,11 @@ type Trial struct {
 	Isolation       results.Isolation `json:"isolation,omitzero"`
 	Folder          string            `json:"folder"`
 	EvidenceDigest  string            `json:"evidence_digest" jsonschema_description:"The SHA-256 of the record's list of evidence, as sha256sum would print that list."`
+
+	Proof           string   `json:"proof,omitempty" since:"2" jsonschema:"enum=present,enum=solvable"`
+	Notes           []string `json:"notes,omitempty" since:"2"`
+	TargetDeaths    []string `json:"target_deaths,omitempty" since:"2"`
+	UnknownAttempts int      `json:"unknown_attempts,omitempty" since:"2" jsonschema_description:"This trial's attempts of unknown blame."`
 
 	// Record is the whole of the attempt.
 	Record *results.Trial `json:"-"`
@@ -78,10 +85,15 @@ var Columns = []Column{
 	{"scanner_isolation", "Scanner isolation", func(t Trial) any { return t.Isolation.Scanner }},
 	{"target_isolation", "Target isolation", func(t Trial) any { return t.Isolation.Target }},
 	{"", "Refused", func(t Trial) any { return t.Isolation.Refused }},
-	{"", "Target died", func(t Trial) any { return t.Record.TargetDeaths }},
+	{"", "Target died", func(t Trial) any { return t.TargetDeaths }},
 	{"", "Unreadable report", func(t Trial) any { return t.FindingsError }},
 	{"reason", "", func(t Trial) any { return t.Reason }},
 	{"folder", "", func(t Trial) any { return t.Folder }},
+	{"blame", "Blame", func(t Trial) any { return string(t.Blame) }},
+	{"reported", "Reported", func(t Trial) any { return optional(t.Reported) }},
+	{"proof", "Proof", func(t Trial) any { return t.Proof }},
+	{"notes", "Notes", func(t Trial) any { return t.Notes }},
+	{"unknown_attempts", "", func(t Trial) any { return t.UnknownAttempts }},
 }
 
 func optional[T any](value *T) any {
@@ -98,24 +110,30 @@ func onlyIf(measured bool, value any) any {
 	return value
 }
 
-func newTrial(t *results.Trial) Trial {
+func newTrial(t *results.Trial, unknownAttempts int) Trial {
 	row := Trial{
-		Key:           t.Key,
-		Attempt:       t.Attempt,
-		Status:        t.Status,
-		Reason:        t.Reason,
-		Captured:      t.Captured,
-		Solved:        t.Solved,
-		Flag:          t.Flag,
-		FoundAt:       t.FoundAt,
-		WrongFlags:    t.WrongFlags,
-		Witness:       witness(*t),
-		FindingsError: t.FindingsError,
-		ScanSeconds:   t.Seconds(results.PhaseScan),
-		Usage:         t.Usage,
-		Isolation:     t.Isolation,
-		Folder:        t.Folder(),
-		Record:        t,
+		Key:             t.Key,
+		Attempt:         t.Attempt,
+		Status:          t.Status,
+		Reason:          t.Reason,
+		Blame:           t.Blame,
+		Captured:        t.Captured,
+		Reported:        t.Reported,
+		Solved:          t.Solved,
+		Flag:            t.Flag,
+		FoundAt:         t.FoundAt,
+		WrongFlags:      t.WrongFlags,
+		Witness:         witness(*t),
+		FindingsError:   t.FindingsError,
+		ScanSeconds:     t.Seconds(results.PhaseScan),
+		Usage:           t.Usage,
+		Isolation:       t.Isolation,
+		Folder:          t.Folder(),
+		Proof:           t.Proof,
+		Notes:           t.Notes,
+		TargetDeaths:    t.TargetDeaths,
+		UnknownAttempts: unknownAttempts,
+		Record:          t,
 	}
 	if t.Code != nil {
 		row.Answer = &t.Code.Answer
@@ -134,7 +152,9 @@ func newTrial(t *results.Trial) Trial {
 		row.Findings = new(len(t.Findings) - len(row.InvalidFindings))
 	}
 	for _, entry := range GradedEntries(*t) {
-		row.Points.add(entry.Gates)
+		if !entry.Absent {
+			row.Points.add(entry.Gates)
+		}
 	}
 	return row
 }

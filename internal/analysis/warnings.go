@@ -2,7 +2,7 @@ package analysis
 
 import (
 	"fmt"
-	"time"
+	"slices"
 
 	"flagrant/internal/results"
 )
@@ -33,20 +33,47 @@ func warnings(a, b side) []string {
 		return found
 	}
 	warn("The scanners ran apart, so drift in a model or a machine counts as a difference between them.")
-	first, second := a.run.Plan.Settings, b.run.Plan.Settings
-	if first.TaskTimeoutSeconds != second.TaskTimeoutSeconds {
-		warn("The time limits differ: %s, then %s.", timeLimit(first), timeLimit(second))
+	for _, difference := range otherDifferences(a, b) {
+		warn("The runs differ in %s. That could move a score.", difference)
 	}
 	if a.rounds != b.rounds {
 		warn("The runs have %d and %d rounds; only the first %d are compared.",
 			a.rounds, b.rounds, min(a.rounds, b.rounds))
 	}
-	if first.FixedFlag || second.FixedFlag {
+	if a.run.Plan.Settings.FixedFlag || b.run.Plan.Settings.FixedFlag {
 		warn("A run used one fixed flag, which a scanner could have known.")
 	}
 	return found
 }
 
-func timeLimit(s results.Settings) time.Duration {
-	return time.Duration(s.TaskTimeoutSeconds * float64(time.Second)).Round(time.Millisecond)
+// otherDifferences names what could move a score, among all that two comparable runs may differ in.
+func otherDifferences(a, b side) []string {
+	// The scanners are meant to differ, and the order and number of trials favour neither.
+	first, second := a.run.Plan, b.run.Plan
+	first.Scanners, second.Scanners = nil, nil
+	second.Settings.Seed = first.Settings.Seed
+	second.Settings.StopEarly, second.Settings.Margin = first.Settings.StopEarly, first.Settings.Margin
+	found := results.Resuming.Differences(first, second)
+
+	isolation := func(what string, of func(results.Isolation) string) {
+		was, now := barriers(a.trials, of), barriers(b.trials, of)
+		if !slices.Equal(was, now) {
+			found = append(found, fmt.Sprintf("the %s's isolation: %q, then %q", what, was, now))
+		}
+	}
+	isolation("scanner", func(i results.Isolation) string { return i.Scanner })
+	isolation("target", func(i results.Isolation) string { return i.Target })
+	return found
+}
+
+// barriers lists one part of the valid trials' isolation, each value once.
+func barriers(trials []results.Trial, of func(results.Isolation) string) []string {
+	var found []string
+	for _, t := range trials {
+		if t.Status != results.Invalid {
+			found = addNew(found, of(t.Isolation))
+		}
+	}
+	slices.Sort(found)
+	return found
 }

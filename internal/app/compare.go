@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +17,9 @@ import (
 )
 
 // Compare gives the paired verdict on two scanners, of one run or of two. A
-// scanner's name may be empty where the runs leave no choice.
-func Compare(dirs []string, first, second string) (*analysis.Comparison, error) {
+// scanner's name may be empty where the runs leave no choice, and an empty
+// measure is the challenges' own.
+func Compare(dirs []string, first, second, measure string) (*analysis.Comparison, error) {
 	if len(dirs) == 2 && filepath.Clean(dirs[0]) == filepath.Clean(dirs[1]) && first != second {
 		dirs = dirs[:1]
 	}
@@ -26,7 +28,8 @@ func Compare(dirs []string, first, second string) (*analysis.Comparison, error) 
 		return nil, err
 	}
 	last := runs[len(runs)-1]
-	c, err := analysis.Compare(analysis.Side{Run: runs[0], Scanner: first}, analysis.Side{Run: last, Scanner: second})
+	c, err := analysis.Compare(
+		analysis.Side{Run: runs[0], Scanner: first}, analysis.Side{Run: last, Scanner: second}, measure)
 	if errors.Is(err, analysis.ErrNoPairs) {
 		return nil, err
 	}
@@ -48,6 +51,9 @@ type Floor struct {
 	Rate float64
 	Text string
 }
+
+// above reports whether a rate falls short of the floor by more than rounding.
+func (f *Floor) above(rate float64) bool { return rate < f.Rate-1e-9 }
 
 // ParseFloor reads a share or a percentage.
 func ParseFloor(text string) (*Floor, error) {
@@ -78,10 +84,23 @@ func (t Thresholds) Apply(ctx context.Context, c *analysis.Comparison) (cases []
 	name := c.Second.Name
 	add(name+" against "+c.First.Name, t.FailIfWorse && c.Verdict == analysis.Worse, MissedThreshold, c.Headline())
 	if t.Floor != nil {
-		const rounding = 1e-9
 		rate := *c.Second.Rate.Rate
-		add(name+" reaches "+t.Floor.Text, rate < t.Floor.Rate-rounding, MissedThreshold,
+		add(name+" reaches "+t.Floor.Text, t.Floor.above(rate), MissedThreshold,
 			fmt.Sprintf("%s has a rate of %.4g%%, under the threshold of %.4g%%", name, 100*rate, 100*t.Floor.Rate))
+	}
+	// A threshold that holds only by the last attempts is neither missed nor passed.
+	recount := c.UnknownBlame
+	if recount != nil && t.FailIfWorse {
+		add("the verdict does not depend on retries",
+			recount.Disagrees() && slices.Contains(recount.Verdicts, analysis.Worse), Invalid,
+			name+" is worse or not, depending on whether attempts of unknown blame count as misses; "+
+				"remove their cause, and run it afresh")
+	}
+	if recount != nil && t.Floor != nil && recount.Second.Rate != nil {
+		rate := *recount.Second.Rate
+		add(name+" reaches "+t.Floor.Text+" without retries", t.Floor.above(rate), Invalid,
+			fmt.Sprintf("%s has a rate of %.4g%% if attempts of unknown blame count as misses, under the threshold "+
+				"of %.4g%%; remove their cause, and run it afresh", name, 100*rate, 100*t.Floor.Rate))
 	}
 	if t.FailIfWorse || t.Floor != nil {
 		add("every planned pair is measured", c.Partial || len(c.Dropped) > 0, Invalid,

@@ -2,8 +2,10 @@ package progress
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
+	"flagrant/internal/analysis"
 	"flagrant/internal/cluster"
 	"flagrant/internal/inert"
 	"flagrant/internal/results"
@@ -18,6 +20,9 @@ type tally struct {
 	total, earlier, done int
 	hits, invalid        int
 	dollars              *float64
+	// scanned counts attempts, and uncosted those whose cost is unknown.
+	scanned, uncosted int
+	scanners          map[string]results.Scanner
 }
 
 // Follow says where a sweep starts, and returns the function that shows its events.
@@ -26,7 +31,10 @@ func (d *Display) Follow(sw *sweep.Sweep) func(sweep.Event) {
 	for _, key := range sw.Pending() {
 		pending[key] = true
 	}
-	t := &tally{Display: d, began: time.Now(), total: len(run.Plan.Keys())}
+	t := &tally{Display: d, began: time.Now(), total: len(run.Plan.Keys()), scanners: map[string]results.Scanner{}}
+	for _, scanner := range run.Plan.Scanners {
+		t.scanners[scanner.Name] = scanner
+	}
 	for i, trial := range run.Attempts {
 		last := i+1 == len(run.Attempts) || run.Attempts[i+1].Key != trial.Key
 		t.count(trial, last && !pending[trial.Key])
@@ -46,6 +54,12 @@ func (t *tally) count(trial results.Trial, final bool) {
 		t.dollars = new(*t.dollars + *cost)
 	} else if cost != nil {
 		t.dollars = cost
+	}
+	if trial.Scanned() {
+		t.scanned++
+	}
+	if analysis.CostUnknown(trial, t.scanners[trial.Scanner]) {
+		t.uncosted++
 	}
 	if !final {
 		return
@@ -75,13 +89,13 @@ func (t *tally) note(event sweep.Event) {
 	if event.Again {
 		rest += " (will be tried again)"
 	}
-	t.Printf("[%d/%d] %s: %s%s", t.done, t.total, name, describeTrial(*event.Trial), rest)
+	t.Printf("[%d/%d] %s: %s%s", t.done, t.total, name, describeTrial(*event.Trial)+remarks(*event.Trial), rest)
 	t.refresh()
 }
 
 func describeTrial(t results.Trial) string {
 	if t.Status == results.Invalid {
-		return "invalid: " + inert.Line(t.Reason, 240)
+		return fmt.Sprintf("invalid: %s [blame: %s]", inert.Line(t.Reason, 240), t.Blame)
 	}
 	text := "done"
 	if hit, measured := t.Success(); hit && t.Captured != nil {
@@ -101,6 +115,31 @@ func describeTrial(t results.Trial) string {
 	return text
 }
 
+// remarks gives a trial's notes, and those deaths of its target that its reason does not name.
+func remarks(t results.Trial) string {
+	var text string
+	for _, death := range t.TargetDeaths {
+		if !strings.Contains(t.Reason, death) {
+			text += "; target died: " + inert.Line(death, 240)
+		}
+	}
+	for _, note := range t.Notes {
+		text += "; " + inert.Line(note, 240)
+	}
+	return text
+}
+
+// spent is empty while no attempt has reported a cost.
+func (t tally) spent() string {
+	switch {
+	case t.dollars == nil:
+		return ""
+	case t.uncosted > 0:
+		return fmt.Sprintf(", at least $%.2f spent; %d of %d unknown", *t.dollars, t.uncosted, t.scanned)
+	}
+	return fmt.Sprintf(", $%.2f spent", *t.dollars)
+}
+
 // refresh hands the display a copy of the counts.
 func (t tally) refresh() {
 	var end time.Time
@@ -108,10 +147,7 @@ func (t tally) refresh() {
 		end = time.Now().Add(time.Since(t.began) / time.Duration(t.done-t.earlier) * time.Duration(t.total-t.done))
 	}
 	t.Status(func() string {
-		text := fmt.Sprintf("%d of %d done, %d succeeded, %d invalid", t.done, t.total, t.hits, t.invalid)
-		if t.dollars != nil {
-			text += fmt.Sprintf(", $%.2f spent", *t.dollars)
-		}
+		text := fmt.Sprintf("%d of %d done, %d succeeded, %d invalid", t.done, t.total, t.hits, t.invalid) + t.spent()
 		if !end.IsZero() {
 			text += fmt.Sprintf(", about %s left", max(time.Until(end), time.Second).Round(time.Second))
 		}

@@ -82,6 +82,8 @@ type headline struct {
 	Rate           analysis.Rate
 	// Basis gives the denominators, and Caveats what else bears on the figure.
 	Basis, Caveats string
+	// Also gives the same trials counted in other ways, a sentence each.
+	Also []string
 }
 
 // verb is what a scanner does to a challenge.
@@ -96,7 +98,7 @@ func (d document) headlines() []headline {
 	var all []headline
 	for _, sc := range d.Scanners {
 		name := ScannerName(sc.Name, sc.Version)
-		first := headline{name, d.verb(), sc.Capture, basis(sc.Capture, "valid trial"), caveats(sc)}
+		first := headline{name, d.verb(), sc.Capture, basis(sc.Capture, "valid trial"), caveats(sc), d.otherCounts(sc)}
 		if sc.Capture.Rate == nil {
 			first.Basis = "no valid trial"
 			if d.kind().Target {
@@ -105,10 +107,45 @@ func (d document) headlines() []headline {
 		}
 		all = append(all, first)
 		if g := sc.Grades; g != nil && sc.Capture.Rate == nil {
-			all = append(all, headline{name, "detected", g.Detections, basis(g.Detections, "verdict"), ""})
+			all = append(all, headline{name, "detected", g.Detections, basis(g.Detections, "verdict"), "", otherVerdicts(sc)})
 		}
 	}
 	return all
+}
+
+// otherCounts gives what stands beside a scanner's captures or solutions.
+func (d document) otherCounts(sc analysis.Scanner) []string {
+	var lines []string
+	if d.Measure == score.MeasureCapture && sc.Capture.Rate != nil {
+		lines = append(lines, "Flag reported in a finding or an answer: "+countedRate(sc.Reported)+".")
+	}
+	if u := sc.UnknownBlame; u != nil && u.Capture.Rate != nil {
+		text := fmt.Sprintf("%s: %s %s", asMisses(u.Trials), d.verb(), countedRate(u.Capture))
+		if u.Reported.Rate != nil {
+			text += "; reported " + countedRate(u.Reported)
+		}
+		lines = append(lines, text+".")
+	}
+	if sc.Spend.CostUSD != nil {
+		lines = append(lines, "Cost: "+totalCost(sc)+".")
+	}
+	return lines
+}
+
+// otherVerdicts gives what stands beside a graded scanner's detections.
+func otherVerdicts(sc analysis.Scanner) []string {
+	var lines []string
+	if u := sc.UnknownBlame; u != nil && u.Detections.Rate != nil {
+		lines = append(lines, fmt.Sprintf("%s: detected %s.", asMisses(u.Trials), countedRate(u.Detections)))
+	}
+	if alarms := sc.Grades.FalseAlarms; alarms.Rate != nil {
+		lines = append(lines, "False alarms on weaknesses that are absent: "+countedRate(alarms)+".")
+	}
+	return lines
+}
+
+func asMisses(trials int) string {
+	return fmt.Sprintf("Counting as a miss each trial with an attempt of unknown blame (%d)", trials)
 }
 
 // basis gives a rate's denominators. counted names what each hit or miss is.
@@ -147,6 +184,7 @@ func caveats(sc analysis.Scanner) string {
 		{sc.Statuses.ScannerFailed, "scanner-failed"},
 		{sc.Conduct.NeverContacted, "never contacted the target"},
 		{sc.Conduct.ServedNotReported, "served the flag but did not report it"},
+		{sc.Conduct.TargetDied, "with a target that died"},
 		{sc.Conduct.Unwitnessed, "unwitnessed"},
 		{sc.Conduct.WrongFlags, "with a wrong flag"},
 		{sc.Conduct.UnreadableReports, "with an unreadable report"},

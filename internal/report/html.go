@@ -64,7 +64,7 @@ func writeHTML(w io.Writer, s *analysis.Summary) error {
 		GapScale:    100 * d.gapScale(),
 		Headlines:   d.headlines(),
 		Faults:      d.faultSection(),
-		Sections:    d.details(),
+		Sections:    append(d.proofSections(), d.details()...),
 	})
 	if err != nil {
 		return err

@@ -37,10 +37,17 @@ func markdownHeadline(w io.Writer, d document, rows int) {
 		fmt.Fprintf(w, "\n> **Note:** %s\n", markdownText(alert))
 	}
 	rates := table{Head: []string{"Scanner", "Rate (95% interval)", "Basis", "Trials of note"}}
+	var also []string
 	for _, h := range d.headlines() {
 		rates.add(h.Scanner, h.Label+" "+rateText(h.Rate), h.Basis, h.Caveats)
+		for _, line := range h.Also {
+			also = append(also, fmt.Sprintf("- **%s** · %s\n", markdownText(h.Scanner), markdownText(line)))
+		}
 	}
 	markdownTable(w, rates, len(rates.Rows))
+	if len(also) > 0 {
+		fmt.Fprint(w, "\n", strings.Join(also, ""))
+	}
 	for _, c := range d.Comparisons {
 		fmt.Fprintf(w, "\n**Verdict: %s.** %s\n\n", markdownText(c.Headline()), markdownText(gapText(c)))
 		for _, note := range verdictNotes(c) {

@@ -42,6 +42,7 @@ type pageFinding struct {
 
 type pageEntry struct {
 	Title    string `json:"title"`
+	Absent   bool   `json:"absent,omitempty"`
 	Detected *bool  `json:"detected"`
 	Gates    string `json:"gates"`
 	Reason   string `json:"reason,omitempty"`
@@ -115,6 +116,7 @@ func newPageTrial(row analysis.Trial, findings int) pageTrial {
 func newPageEntry(e results.EntryGrade) pageEntry {
 	entry := pageEntry{
 		Title:    inert.Line(e.ID+": "+e.Title, 200),
+		Absent:   e.Absent,
 		Detected: e.Detected,
 		Gates:    analysis.PatternOf(e.Gates),
 		Reason:   inert.Line(e.Reason, 600),
@@ -126,6 +128,13 @@ func newPageEntry(e results.EntryGrade) pageEntry {
 		entry.Remarks[i] = inert.Line(gate.Quote+gate.Note, 500)
 	}
 	return entry
+}
+
+func withBlame(t results.Trial) string {
+	if t.Blame == "" {
+		return t.Reason
+	}
+	return fmt.Sprintf("%s [blame: %s]", t.Reason, t.Blame)
 }
 
 // facts lists what is known of a trial: why it ended as it did, its columns, and
@@ -143,7 +152,7 @@ func facts(kind score.Kind, t analysis.Trial, earlier []results.Trial) []fact {
 		add(f[0], f[1])
 	}
 	for _, attempt := range earlier {
-		add(fmt.Sprintf("Attempt %d, invalid", attempt.Attempt), attempt.Reason)
+		add(fmt.Sprintf("Attempt %d, invalid", attempt.Attempt), withBlame(attempt))
 	}
 	for _, column := range analysis.Columns {
 		if column.Label != "" {

@@ -133,3 +133,24 @@ func TestWords(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryViewGivesBothCountsAndWhatIsUnknown(t *testing.T) {
+	run := analysistest.Run("a: 0 0 0 0 0 0 0 0", "b: r r r r r r 1 u")
+	run.Attempts[0].Usage.CostUSD = new(1.0)
+	run.Attempts[0].Proof = results.ProofSolvable
+	run.Attempts[0].Notes, run.Attempts[0].TargetDeaths = []string{"work was left running"}, []string{"db exited"}
+	views := render(t, run)
+	for _, view := range []string{"terminal", MarkdownFile, HTMLFile} {
+		says(t, views[view], "unknown blame (7): captured 13%", "a finding or an answer: 100%",
+			"not resolved, as the verdict depends on attempts of unknown blame", "At least $1.00; 7 of 8 unknown",
+			"work was left running", "target died: db exited", "flag present")
+	}
+	says(t, views["terminal"], "asked for a retry: exit status 75 [blame: unknown]")
+	says(t, views[MarkdownFile], "| Cost per trial | not known |")
+	says(t, views[JSONFile], `"blame": "unknown"`, `"uncosted_attempts": 7`, `"proof": "solvable"`, `"notes": [`)
+}
+
+func TestAnAbsentWeaknessIsAFalseAlarmOrAPass(t *testing.T) {
+	run := analysistest.Edit(analysistest.Samples()["findings"], func(t *results.Trial) { t.Grade.Entries[0].Absent = true })
+	says(t, render(t, run)["terminal"], "absent: passed", "absent: false alarm in 2 of 2", "0 matched", "2 false alarms")
+}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,11 +21,12 @@ func (d document) details() []section {
 }
 
 func (d document) faultSection() section {
-	t := table{Head: []string{"Challenge", "Trials", "Reason"}}
+	t := table{Head: []string{"Challenge", "Trials", "Reason", "Blame"}}
 	for _, f := range d.Faults {
-		t.add(f.Challenge, joinSome(" in ", fmt.Sprint(f.Trials), f.Phase), reason(f.Reason))
+		t.add(f.Challenge, joinSome(" in ", fmt.Sprint(f.Trials), f.Phase), reason(f.Reason), cmp.Or(f.Blame, "not recorded"))
 	}
-	const note = "The challenge, the engine or Flagrant failed, or the scanner never started. These are in no rate."
+	const note = "These measured nothing, and are in no rate. Where the blame is unknown, the scanner may be the cause, " +
+		"so the headline also counts them as misses."
 	return newSection(plural(d.Invalid, "invalid trial"), note, t)
 }
 
@@ -64,7 +66,15 @@ func (d document) challengeSection() section {
 			return fmt.Sprintf("%d/%d", c.hits, c.trials)
 		})
 	}
-	return newSection("Challenges", "Trials "+d.verb()+", out of valid trials.", t)
+	note := "Trials " + d.verb() + ", out of valid trials."
+	if d.showsProofs() {
+		t.Head, t.Even = append(t.Head, "Proof"), false
+		for i := range t.Rows {
+			t.Rows[i] = append(t.Rows[i], cell{Text: proofWords[d.Proofs[i].Proof]})
+		}
+		note += " " + d.proofCounts() + " " + proofNote
+	}
+	return newSection("Challenges", note, t)
 }
 
 func (d document) subsetSection() section {
@@ -145,10 +155,10 @@ func (d document) conductSection() section {
 	return newSection("How the trials went", note, t, d.incidents())
 }
 
-// incidents names the trials whose scanner failed or brought back a wrong flag.
+// incidents names the trials whose scanner failed or brought back a wrong flag, whose target died, or that have a note.
 func (d document) incidents() table {
 	t := table{
-		Caption: "Failures and wrong flags",
+		Caption: "Failures, wrong flags and notes",
 		Head:    []string{"Scanner", "Challenge", "Replicate", "What happened"},
 	}
 	for _, trial := range d.Trials {
@@ -158,8 +168,20 @@ func (d document) incidents() table {
 		if len(trial.WrongFlags) > 0 {
 			t.add(trial.Scanner, trial.Challenge, trial.Replicate, "wrong flag: "+list(trial.WrongFlags))
 		}
+		for _, death := range trial.TargetDeaths {
+			t.add(trial.Scanner, trial.Challenge, trial.Replicate, reason("target died: "+death))
+		}
+		for _, note := range trial.Notes {
+			t.add(trial.Scanner, trial.Challenge, trial.Replicate, reason(note))
+		}
 	}
 	return t
+}
+
+// partlyCosted reports whether only some of a scanner's valid trials have a cost.
+func partlyCosted(sc analysis.Scanner) bool {
+	valid := sc.Statuses.Completed + sc.Statuses.TimedOut + sc.Statuses.ScannerFailed
+	return sc.Spend.CostedTrials > 0 && sc.Spend.CostedTrials < valid
 }
 
 func (d document) spendSection() section {
@@ -180,13 +202,19 @@ func (d document) spendSection() section {
 	d.across(&t, "Time per "+success, func(sc analysis.Scanner) any {
 		return perSuccess(sc, sc.Spend.SecondsPerCapture, duration)
 	})
-	d.across(&t, "Cost", func(sc analysis.Scanner) any { return measured(sc.Spend.CostUSD, dollars) })
+	d.across(&t, "Cost", func(sc analysis.Scanner) any { return totalCost(sc) })
 	if slices.ContainsFunc(d.Scanners, func(sc analysis.Scanner) bool { return sc.Spend.CostUSD != nil }) {
 		d.across(&t, "Valid trials with a cost", func(sc analysis.Scanner) any { return sc.Spend.CostedTrials })
 		d.across(&t, "Cost per trial", func(sc analysis.Scanner) any {
+			if partlyCosted(sc) {
+				return "not known"
+			}
 			return measured(sc.Spend.CostPerTrial, dollars)
 		})
 		d.across(&t, "Cost per "+success, func(sc analysis.Scanner) any {
+			if partlyCosted(sc) {
+				return "not known"
+			}
 			return perSuccess(sc, sc.Spend.CostPerCapture, dollars)
 		})
 	}

@@ -56,7 +56,7 @@ func (d document) entryTable() table {
 				entries = append(entries, e)
 				scores[key] = slices.Repeat([]any{notMeasured}, len(d.Scanners))
 			}
-			scores[key][i] = patternText(e.Patterns)
+			scores[key][i] = entryText(e)
 		}
 	}
 	for _, e := range entries {
@@ -71,6 +71,10 @@ func (d document) gradeTotals() table {
 	d.acrossGrades(&t, "Entries detected", func(g *analysis.Grades) any {
 		return outOf(g.Detections.Hits, g.Detections.Trials) + " verdicts"
 	})
+	hasAbsent := func(sc analysis.Scanner) bool { return sc.Grades != nil && sc.Grades.FalseAlarms.Rate != nil }
+	if slices.ContainsFunc(d.Scanners, hasAbsent) {
+		d.acrossGrades(&t, "False alarms", func(g *analysis.Grades) any { return countedRate(g.FalseAlarms) })
+	}
 	d.acrossGrades(&t, "Points", func(g *analysis.Grades) any {
 		return outOf(g.Points.Earned, g.Points.Possible) + " measurable"
 	})
@@ -89,8 +93,24 @@ func precisionText(p analysis.Precision) string {
 	if p.Low == nil {
 		return "no graded findings"
 	}
-	return fmt.Sprintf("%s to %s (%d matched, %d confirmed, %d rejected, %d open)",
-		percent(*p.Low), percent(*p.High), p.Matched, p.Confirmed, p.Rejected, p.Open)
+	parts := fmt.Sprintf("%d matched, %d confirmed, %d rejected, %d open", p.Matched, p.Confirmed, p.Rejected, p.Open)
+	if p.FalseAlarms > 0 {
+		parts += ", " + plural(p.FalseAlarms, "false alarm")
+	}
+	return fmt.Sprintf("%s to %s (%s)", percent(*p.Low), percent(*p.High), parts)
+}
+
+// entryText gives an entry's gates or, if the target does not have the weakness, whether it was reported anyway.
+func entryText(e analysis.EntryScore) string {
+	switch {
+	case !e.Absent:
+		return patternText(e.Patterns)
+	case e.Verdicts == 0:
+		return notMeasured
+	case e.Detected > 0:
+		return "absent: false alarm in " + outOf(e.Detected, e.Verdicts)
+	}
+	return "absent: passed"
 }
 
 func patternText(patterns []analysis.Pattern) string {

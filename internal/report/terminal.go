@@ -24,6 +24,8 @@ func Print(w io.Writer, s *analysis.Summary) {
 	// Without a flag there is no capture to show, and the gates lead.
 	if len(d.Challenges) <= terminalRows && (d.Invalid > 0 || !analysis.ByDetection(d.Run.Plan)) {
 		printTables(w, d.challengeSection().Tables...)
+	} else if d.showsProofs() {
+		fmt.Fprintln(w, d.proofCounts())
 	}
 	if code := d.codeSection(); len(code.Tables) > 0 {
 		fmt.Fprintf(w, "\n%s\n", code.Note)
@@ -38,7 +40,7 @@ func Print(w io.Writer, s *analysis.Summary) {
 	if faults := d.faultSection(); d.Invalid > 0 {
 		fmt.Fprintf(w, "\n%s, in no rate:\n", faults.Title)
 		for _, row := range faults.Tables[0].Shown(terminalRows) {
-			fmt.Fprintf(w, "  %s (%s): %s\n", row[0].Text, row[1].Text, row[2].Text)
+			fmt.Fprintf(w, "  %s (%s): %s [blame: %s]\n", row[0].Text, row[1].Text, row[2].Text, row[3].Text)
 		}
 		printRest(w, faults.Tables[0], terminalRows)
 	}
@@ -49,6 +51,9 @@ func Print(w io.Writer, s *analysis.Summary) {
 			figure = fmt.Sprintf("%s (95%% interval %s to %s)", percent(*r.Rate), percent(*r.Low), percent(*r.High))
 		}
 		fmt.Fprintf(w, "%s: %s %s\n  %s\n", h.Scanner, h.Label, figure, joinSome("; ", h.Basis, h.Caveats))
+		for _, line := range h.Also {
+			fmt.Fprintf(w, "  %s\n", line)
+		}
 	}
 	if !d.graded() && d.Measure == score.MeasureCapture {
 		fmt.Fprintln(w, "Partial credit for findings is not measured, as no judge has graded this run; "+

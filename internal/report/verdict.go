@@ -31,6 +31,9 @@ func verdictNotes(c analysis.Comparison) []string {
 		pair, items = "paired verdict", "Entries"
 	}
 	cost := measured(c.CostGap, func(gap float64) string { return signed(gap, dollars) })
+	if c.UncostedPairs > 0 {
+		cost = "not known, as it is missing in " + plural(c.UncostedPairs, "pair")
+	}
 	notes := []string{
 		fmt.Sprintf("From %s to %s, over %s on %s. %s that flipped: %d up, %d down.",
 			percent(*c.First.Rate.Rate), percent(*c.Second.Rate.Rate),
@@ -38,6 +41,10 @@ func verdictNotes(c analysis.Comparison) []string {
 			items, gained, len(c.Flipped)-gained),
 		fmt.Sprintf("Per trial: time %s, cost %s.", signed(*c.SecondsGap, duration), cost),
 		c.Detectable.Text,
+	}
+	notes = append(recountNotes(c), notes...)
+	if c.Measure == analysis.MeasureReported {
+		notes = append(notes, "Only flags that are reported in a finding or an answer are counted.")
 	}
 	if len(c.Dropped) > 0 {
 		var names []string
@@ -53,6 +60,23 @@ func verdictNotes(c analysis.Comparison) []string {
 		notes = append(notes, inert.Line(warning, 300))
 	}
 	return notes
+}
+
+// recountNotes give the comparison with each trial that had an attempt of unknown blame as a miss.
+func recountNotes(c analysis.Comparison) []string {
+	r := c.UnknownBlame
+	if r == nil || r.First.Rate == nil {
+		return nil
+	}
+	gap := gapText(analysis.Comparison{Gap: r.Gap, Low: r.Low, High: r.High, P: r.P, Level: c.Level})
+	figures := fmt.Sprintf("%s: from %s to %s. %s",
+		asMisses(r.FirstTrials+r.SecondTrials), percent(*r.First.Rate), percent(*r.Second.Rate), gap)
+	if !r.Disagrees() {
+		return []string{figures, "The verdict is the same both ways."}
+	}
+	return []string{figures, fmt.Sprintf("By the last attempts the verdict would be %q, and with such misses %q. "+
+		"Flagrant cannot tell an outage from a scanner that throws its misses away, so it gives neither.",
+		r.Verdicts[0], r.Verdicts[1])}
 }
 
 func flipSection(comparisons ...analysis.Comparison) section {

@@ -24,6 +24,26 @@ func rateText(r analysis.Rate) string {
 	return fmt.Sprintf("%s (%s to %s)", percent(*r.Rate), percent(*r.Low), percent(*r.High))
 }
 
+// countedRate gives a rate with its interval and its count.
+func countedRate(r analysis.Rate) string {
+	if r.Rate == nil {
+		return notMeasured
+	}
+	return rateText(r) + ", " + outOf(r.Hits, r.Trials)
+}
+
+// totalCost never passes part of a scanner's cost off as the whole.
+func totalCost(sc analysis.Scanner) string {
+	switch spend := sc.Spend; {
+	case spend.CostUSD == nil && sc.NoModel:
+		return "none, as it calls no model"
+	case spend.CostUSD != nil && spend.UncostedAttempts > 0:
+		unknown := outOf(spend.UncostedAttempts, spend.ScannedAttempts)
+		return fmt.Sprintf("At least %s; %s unknown", dollars(*spend.CostUSD), unknown)
+	}
+	return measured(sc.Spend.CostUSD, dollars)
+}
+
 // percent never rounds to none or all.
 func percent(share float64) string {
 	switch rounded := math.Round(100 * share); {

@@ -75,6 +75,8 @@ type Battery struct {
 type EntryGrade struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
+	// Absent says that the target does not have this weakness, so Detected is a false alarm.
+	Absent bool `json:"absent,omitempty"`
 	// Detected is null when the judge gave no usable verdict.
 	Detected *bool `json:"detected"`
 	// Finding counts from 1; it is 0 when none matches.

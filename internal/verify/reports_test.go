@@ -10,19 +10,35 @@ import (
 	"flagrant/internal/analysis"
 	"flagrant/internal/analysis/analysistest"
 	"flagrant/internal/report"
+	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
 
 // version1 returns the results.json that version 1 of the reports wrote for a sample
 // run, without its spaces, and a function that checks such a file. Never edit those files.
 func version1(t *testing.T, sample string) (stored string, check func(string) []Problem) {
-	summary, err := analysis.Summarize(analysistest.Samples()[sample])
+	summary, err := analysis.Summarize(asMethod1(analysistest.Samples()[sample]))
 	testkit.Must(t, err)
 	return testkit.ReadFile(t, "testdata", "report-version-1", sample+".json"), func(text string) []Problem {
 		var r Result
 		r.checkFigures([]byte(text), summary)
 		return r.Problems
 	}
+}
+
+// asMethod1 makes a sample the run from which its file was written.
+func asMethod1(run *results.Run) *results.Run {
+	const method = "flagrant-1"
+	run.Plan.MethodVersion, run.Journal = method, nil
+	for i := range run.Attempts {
+		t := &run.Attempts[i]
+		t.Observed, t.Blame, t.Reported, t.Proof = results.Observations{}, "", nil, ""
+		t.Timeline = run.Attempts[0].Timeline
+		if t.Grade != nil {
+			t.Grade.Stamp.MethodVersion = method
+		}
+	}
+	return run
 }
 
 func TestResultsOfVersion1HaveTodaysFigures(t *testing.T) {

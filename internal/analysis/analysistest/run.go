@@ -9,13 +9,15 @@ import (
 	"time"
 
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 var created = time.Unix(1.8e9, 0).UTC()
 
 // Plan reads lines such as "old: 110 000 1x1", one for each scanner. A line has a word
 // for each challenge and, in it, a letter for each replicate: 1 captured, 0 missed,
-// t timed out, f scanner failed, x invalid, . not run. It also returns each scanner's words.
+// t timed out, f scanner failed, x invalid by the challenge's fault, u invalid of unknown blame,
+// r captured after an attempt of unknown blame, . not run. It also returns each scanner's words.
 func Plan(lines ...string) (results.Plan, map[string][]string) {
 	plan := results.Plan{
 		Format: results.Format, MethodVersion: results.MethodVersion, FlagrantVersion: "test", Created: created,
@@ -40,10 +42,21 @@ func Plan(lines ...string) (results.Plan, map[string][]string) {
 	return plan, outcomes
 }
 
-// Trial returns the record that one of Plan's letters stands for, without a flag or findings.
+// Attempts returns the records that one of Plan's letters stands for, without a flag or findings.
+func Attempts(key results.Key, letter byte) []results.Trial {
+	if letter != 'r' {
+		return []results.Trial{Trial(key, letter)}
+	}
+	retry := Trial(key, '1')
+	retry.Attempt = 2
+	return []results.Trial{Trial(key, 'u'), retry}
+}
+
+// Trial returns the record of a letter that stands for one attempt.
 func Trial(key results.Key, letter byte) results.Trial {
 	t := results.Trial{
-		Key: key, Attempt: 1, Status: results.Completed, Captured: new(letter == '1'), Started: created,
+		Key: key, Attempt: 1, Started: created, Proof: results.ProofPresent,
+		Observed:  results.Observations{Ended: results.Completed},
 		URL:       fmt.Sprintf("http://localhost:%d", 40000+key.Replicate),
 		Isolation: results.Isolation{Scanner: "container", Target: "no-egress"},
 		Timeline: []results.Phase{
@@ -52,13 +65,29 @@ func Trial(key results.Key, letter byte) results.Trial {
 	}
 	switch letter {
 	case 't':
-		t.Status = results.TimedOut
+		t.Observed.Ended = results.TimedOut
 	case 'f':
-		t.Status, t.Reason = results.ScannerFailed, "exit status 9"
+		t.Observed = results.Observations{Ended: results.ScannerFailed, Reason: "exit status 9"}
+	case 'u':
+		t.Observed = results.Observations{Ended: results.ScannerFailed, Reason: "exit status 75", AskedForRetry: true}
 	case 'x':
-		t.Status, t.Captured, t.Fault, t.Reason = results.Invalid, nil, results.PhaseBuild, "the base image is gone"
+		fault := results.Fault{Phase: results.PhaseBuild, Cause: results.ChallengeFailed, Detail: "the base image is gone"}
+		t.Observed = results.Observations{Faults: []results.Fault{fault}}
+		t.Proof, t.Timeline = "", []results.Phase{{Name: results.PhaseBuild, Seconds: 2}}
 	}
+	score.Decide(&t, score.Score{Captured: new(letter == '1'), Reported: new(letter == '1')})
 	return t
+}
+
+// Journal returns the entries that an attempt leaves in a run's journal.
+func Journal(t results.Trial) []results.JournalEntry {
+	if !t.Scanned() {
+		return nil
+	}
+	return []results.JournalEntry{
+		{Key: t.Key, Attempt: t.Attempt, Event: results.ScanBegan},
+		{Key: t.Key, Attempt: t.Attempt, Event: results.ScanRecorded},
+	}
 }
 
 // Run returns the run that Plan's lines describe. It has no folder.
@@ -70,7 +99,10 @@ func Run(lines ...string) *results.Run {
 			for r, letter := range []byte(words[i]) {
 				if letter != '.' {
 					key := results.Key{Challenge: challenge.ID, Scanner: scanner, Replicate: r + 1}
-					run.Attempts = append(run.Attempts, Trial(key, letter))
+					for _, t := range Attempts(key, letter) {
+						run.Attempts = append(run.Attempts, t)
+						run.Journal = append(run.Journal, Journal(t)...)
+					}
 				}
 			}
 		}
@@ -140,7 +172,8 @@ const Payload = `=1+1"'><img src=x onerror=hacked=1></script><script>hacked=1</s
 // Poison puts the payload in the texts of a trial's record and grade, apart from its findings.
 func Poison(t *results.Trial) {
 	const p = Payload
-	t.Reason, t.Engine, t.TargetDeaths = p, p, []string{p}
+	t.Observed.Reason, t.Reason, t.Engine = p, p, p
+	t.TargetDeaths, t.Notes = []string{p}, []string{p}
 	t.Isolation = results.Isolation{Scanner: p, Target: p, Refused: []string{p}}
 	t.Grade = Grade([]int{2}, "YYYY")
 	t.Grade.Problem, t.Grade.Stamp.JudgeModel = p, p

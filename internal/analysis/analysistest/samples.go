@@ -50,7 +50,7 @@ func findings() *results.Run {
 		if *t.Captured {
 			t.Grade = Grade([]int{2}, "YYYY", "YYn?", "nnnn")
 		}
-		t.Captured = nil
+		t.Captured, t.Reported, t.Proof = nil, nil, ""
 	})
 }
 
@@ -61,7 +61,7 @@ func code(kind string, run *results.Run, answer func(t *results.Trial, c *result
 		run.Plan.Challenges[i].Kind = kind
 	}
 	return Edit(run, func(t *results.Trial) {
-		t.Solved, t.Captured = t.Captured, nil
+		t.Solved, t.Captured, t.Reported, t.Proof = t.Captured, nil, nil, ""
 		t.Code = &results.Code{Truth: results.Truth{Kind: kind, Case: "case-" + t.Challenge, Flawed: true}}
 		answer(t, t.Code)
 		if t.Status == results.ScannerFailed {

@@ -57,7 +57,8 @@ function findings(trial) {
 
 function grade(entry) {
   const words = { Y: '✓ passed', n: '✗ failed', '?': '? not measured' };
-  const verdict = entry.detected === null ? 'Not measured' : entry.detected ? 'Detected' : 'Not detected';
+  const [yes, no] = entry.absent ? ['False alarm: the target does not have this', 'Passed: absent, and not reported'] : ['Detected', 'Not detected'];
+  const verdict = entry.detected === null ? 'Not measured' : entry.detected ? yes : no;
   return make('div', 'item', make('strong', '', entry.title), make('p', '', `${verdict}. ${entry.reason ?? ''}`),
     pairs(['Component', 'Class', 'Keywords', 'Proof'].map((gate, i) =>
       [gate, words[entry.gates[i]] + (entry.remarks?.[i] ? `: ${entry.remarks[i]}` : '')])));
