@@ -42,9 +42,13 @@ func htmlPage(tb testing.TB, run *storedRun) string {
 func TestHostileTextStaysTextInWhatTheCommandsPrint(t *testing.T) {
 	cli := testkit.NewCLI(t)
 	htmlHostileRun().write(t, cli, "run")
-	for _, command := range []string{"report", "compare", "verify"} {
-		if strings.ContainsAny(cli.Run(command, "run").Exits(0).Stdout, "\x1b\u202e") {
-			t.Errorf("%s prints a control character", command)
+	// No judge made the grades, so verify names every trial.
+	for _, c := range []struct {
+		command string
+		code    int
+	}{{"report", 0}, {"compare", 0}, {"verify", 3}} {
+		if strings.ContainsAny(cli.Run(c.command, "run").Exits(c.code).Says("hacked").Stdout, "\x1b\u202e") {
+			t.Errorf("%s prints a control character", c.command)
 		}
 	}
 }

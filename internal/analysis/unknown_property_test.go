@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"flagrant/internal/analysis/analysistest"
 	"flagrant/internal/results"
 	"flagrant/internal/score"
+	"flagrant/internal/testkit"
 )
 
 // A failure changes what is observed of an attempt. It returns false if the attempt then leaves no record.
@@ -99,9 +101,10 @@ func (w world) play(t *testing.T) *Comparison {
 	}
 	results.SortAttempts(w.run.Attempts)
 	c, err := Compare(Side{Run: w.run}, Side{Run: w.run}, w.measure)
-	if err != nil {
-		t.Fatal(err)
+	if errors.Is(err, ErrNoPairs) {
+		return &Comparison{Verdict: NotResolved}
 	}
+	testkit.Must(t, err)
 	return c
 }
 

@@ -142,7 +142,7 @@ func TestEveryViewGivesBothCountsAndWhatIsUnknown(t *testing.T) {
 	views := render(t, run)
 	for _, view := range []string{"terminal", MarkdownFile, HTMLFile} {
 		says(t, views[view], "unknown blame (7): captured 13%", "a finding or an answer: 100%",
-			"not resolved, as the verdict depends on attempts of unknown blame", "At least $1.00; 7 of 8 unknown",
+			"not resolved, as the verdict depends on attempts of unknown blame", "$1.00; 7 of 8 unknown", "Cost: At least ",
 			"work was left running", "target died: db exited", "flag present")
 	}
 	says(t, views["terminal"], "asked for a retry: exit status 75 [blame: unknown]")

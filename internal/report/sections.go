@@ -25,8 +25,7 @@ func (d document) faultSection() section {
 	for _, f := range d.Faults {
 		t.add(f.Challenge, joinSome(" in ", fmt.Sprint(f.Trials), f.Phase), reason(f.Reason), cmp.Or(f.Blame, "not recorded"))
 	}
-	const note = "These measured nothing, and are in no rate. Where the blame is unknown, the scanner may be the cause, " +
-		"so the headline also counts them as misses."
+	const note = "These are in no rate. Those of unknown blame are also counted as misses, beside it."
 	return newSection(plural(d.Invalid, "invalid trial"), note, t)
 }
 

@@ -30,6 +30,7 @@ func version1(t *testing.T, sample string) (stored string, check func(string) []
 func asMethod1(run *results.Run) *results.Run {
 	const method = "flagrant-1"
 	run.Plan.MethodVersion, run.Journal = method, nil
+	run.Plan.Corpus.Modified = new(false)
 	for i := range run.Attempts {
 		t := &run.Attempts[i]
 		t.Observed, t.Blame, t.Reported, t.Proof = results.Observations{}, "", nil, ""
