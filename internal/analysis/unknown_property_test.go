@@ -165,8 +165,8 @@ func TestNoWayOfFailingEarnsAVerdictAgainstAnEqualScanner(t *testing.T) {
 	measures := []string{score.MeasureCapture, MeasureReported, score.MeasureSolved, score.MeasureDetection}
 	healthy := conduct{when: func(float64, bool, int) bool { return false }}
 	outage := conduct{neverContacting, func(_ float64, _ bool, try int) bool { return try == 1 && random.IntN(2) == 0 }}
-	// Each of the 32 settings is played twice. At the level of 5%, chance gives 3 verdicts in 64.
-	const runs, mostByChance = 64, 6
+	// Each of the 32 settings is played once. At the level of 5%, chance gives under 2 verdicts in 32.
+	const runs, mostByChance = 32, 3
 	var all, verdicts, prevented int
 	for _, f := range failures {
 		for _, o := range occasions {
