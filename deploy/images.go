@@ -2,8 +2,10 @@ package deploy
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +20,8 @@ type build struct {
 	sync.Mutex
 	done bool
 	err  error
+	// bases are the images that it was built from.
+	bases []string
 }
 
 // image builds or pulls a service's image.
@@ -27,7 +31,7 @@ func (t *Target) image(ctx context.Context, s *compose.Service) (err error) {
 	if s.Build != nil {
 		err = t.buildOnce(ctx, s)
 	} else {
-		_, err = t.engine.Pull(ctx, s.Config.Image, s.Platform, s.PullPolicy)
+		t.baselines[s.Name].image, err = t.engine.Pull(ctx, s.Config.Image, s.Platform, s.PullPolicy)
 	}
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("its image was not there after %s; look for a step that hangs: %w", imagePatience, err)
@@ -42,8 +46,23 @@ func (t *Target) buildOnce(ctx context.Context, s *compose.Service) error {
 	b.Lock()
 	defer b.Unlock()
 	if !b.done {
-		b.err = t.engine.Build(ctx, t.plan.ID, s.Build)
+		b.bases, b.err = t.engine.Build(ctx, t.plan.ID, s.Build)
 		b.done = ctx.Err() == nil
 	}
 	return b.err
+}
+
+// Images returns a digest of the images that the target was built from or runs.
+// Those that it built are left out, as they differ with the flag.
+func (t *Target) Images() string {
+	var images []string
+	for _, s := range t.plan.Services {
+		if s.Build == nil {
+			images = append(images, s.Name+" "+t.baselines[s.Name].image)
+		} else {
+			images = append(images, t.builds[s.Build.Tag].bases...)
+		}
+	}
+	slices.Sort(images)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, slices.Compact(images))))
 }

@@ -15,16 +15,28 @@ import (
 // outside itself. It sends no traffic, which a service might count or log.
 // known is false if the container has no program to list its sockets with.
 func (r *readiness) listening(ctx context.Context, state container.InspectResponse) (ports []uint16, known bool) {
-	// When the engine shares our kernel, its containers' sockets are there to read.
-	proc := fmt.Sprintf("/proc/%d/", state.State.Pid)
-	if cgroup, _ := os.ReadFile(proc + "cgroup"); strings.Contains(string(cgroup), state.ID) {
-		v4, _ := os.ReadFile(proc + "net/tcp")
-		v6, _ := os.ReadFile(proc + "net/tcp6")
-		return parseListeners(string(v4) + string(v6)), true
+	if ports, known := localListeners(state); known {
+		return ports, true
 	}
 	r.nextProbe = time.Now().Add(100 * time.Millisecond)
+	return r.askListeners(ctx, state)
+}
+
+// localListeners reads a container's sockets directly, which it can if the engine shares our kernel.
+func localListeners(state container.InspectResponse) (ports []uint16, known bool) {
+	proc := fmt.Sprintf("/proc/%d/", state.State.Pid)
+	if cgroup, _ := os.ReadFile(proc + "cgroup"); !strings.Contains(string(cgroup), state.ID) {
+		return nil, false
+	}
+	v4, _ := os.ReadFile(proc + "net/tcp")
+	v6, _ := os.ReadFile(proc + "net/tcp6")
+	return parseListeners(string(v4) + string(v6)), true
+}
+
+// askListeners has the container list its own sockets.
+func (t *Target) askListeners(ctx context.Context, state container.InspectResponse) (ports []uint16, known bool) {
 	command := []string{"cat", "/proc/net/tcp", "/proc/net/tcp6"}
-	code, tables, err := r.engine.Exec(ctx, state.ID, command, 10*time.Second)
+	code, tables, err := t.engine.Exec(ctx, state.ID, command, 10*time.Second)
 	// The engine reports a program that is not there as 126 or 127.
 	return parseListeners(tables), err != nil || code < 126
 }

@@ -41,6 +41,10 @@ func (l *launch) follow(ctx context.Context, s *compose.Service) error {
 		if err != nil {
 			return err
 		}
+		if ready {
+			// Restarts while other services come up are part of starting.
+			l.baselines[s.Name].restartsWhenUp = state.RestartCount
+		}
 		stopped := !state.State.Running
 		switch {
 		case l.jobSucceeded(s, state) && (ready || !s.MustBeHealthy):
@@ -60,6 +64,7 @@ func (l *launch) follow(ctx context.Context, s *compose.Service) error {
 				return errors.New(err.Error() + l.lastLines(ctx, s))
 			}
 			if passed {
+				check.noteBaseline(state)
 				markReady()
 			}
 		}
@@ -105,6 +110,9 @@ type readiness struct {
 	since      time.Time
 	nextProbe  time.Time
 	waitingFor string
+	// open are the ports that it was last seen to listen on, if that is known.
+	open  []uint16
+	known bool
 }
 
 func (r *readiness) passes(ctx context.Context, state container.InspectResponse) (bool, error) {
@@ -115,6 +123,7 @@ func (r *readiness) passes(ctx context.Context, state container.InspectResponse)
 		return false, nil
 	}
 	open, known := r.listening(ctx, state)
+	r.open, r.known = open, known
 	// An image that cannot even list its ports has no shell, and so no set-up script to wait for.
 	noShell := !known && probe != nil
 	silent := known && len(open) == 0
@@ -125,17 +134,12 @@ func (r *readiness) passes(ctx context.Context, state container.InspectResponse)
 	if probe == nil {
 		return true, nil
 	}
-	// The check gets at least ten seconds: a loaded machine is slow, and that is not the challenge's fault.
-	code, output, err := r.engine.Exec(ctx, r.service.Container, probe, max(schedule.Timeout, 10*time.Second))
-	switch {
-	case err != nil:
-		r.waitingFor = "its health check does not run: " + err.Error()
-	case code != 0:
-		r.waitingFor = fmt.Sprintf("its health check exits with code %d: %.300q", code, output)
-	default:
+	err := r.probe(ctx, r.service, state.Config)
+	if err == nil {
 		r.progress[r.service.Name].early.Store(time.Since(r.since) < schedule.Interval)
 		return true, nil
 	}
+	r.waitingFor = err.Error()
 	r.nextProbe = time.Now().Add(min(50*time.Millisecond+elapsed/10, time.Second))
 
 	// We give up once the engine has, and twice the time that the check's schedule allows has passed.
@@ -146,6 +150,16 @@ func (r *readiness) passes(ctx context.Context, state container.InspectResponse)
 		return false, fmt.Errorf("unhealthy after %s: %s", elapsed.Round(time.Second), r.waitingFor)
 	}
 	return false, nil
+}
+
+// noteBaseline records how a service is as it becomes ready.
+func (r *readiness) noteBaseline(state container.InspectResponse) {
+	s, b := r.service, r.baselines[r.service.Name]
+	b.at, b.restarts, b.restartsWhenUp = time.Now(), state.RestartCount, state.RestartCount
+	// In a network that it shares, the sockets may be another's.
+	b.listens = len(r.open) > 0 && !s.Host.NetworkMode.IsContainer() && !s.Host.NetworkMode.IsHost()
+	b.ports = slices.DeleteFunc(slices.Clone(s.Declared), func(port uint16) bool { return !slices.Contains(r.open, port) })
+	b.server = s == r.plan.Main() || b.listens || len(s.Declared) > 0 || !r.known && state.State.Health != nil
 }
 
 // patience says how long to wait for a service to listen on its ports before

@@ -35,6 +35,11 @@ type Target struct {
 	networks map[string]bool
 	// jobs holds the names of the services that have finished successfully.
 	jobs sync.Map
+	// baselines, by service, and front are how the target was when it came up.
+	baselines map[string]*baseline
+	front     reply
+	// watch is nil until the scan begins.
+	watch *watch
 	// early is set once a service was started sooner than Compose would have.
 	early   atomic.Bool
 	patient bool
@@ -49,7 +54,9 @@ type Target struct {
 // NewTarget prepares to deploy a plan. It creates nothing yet.
 func NewTarget(e *engine.Engine, plan *compose.Plan) *Target {
 	t := &Target{engine: e, plan: plan, builds: map[string]*build{}, networks: map[string]bool{}, patient: plan.Patient}
+	t.baselines = map[string]*baseline{}
 	for _, s := range plan.Services {
+		t.baselines[s.Name] = &baseline{}
 		if s.Build != nil {
 			t.builds[s.Build.Tag] = &build{}
 		}
@@ -74,11 +81,18 @@ func (t *Target) Up(ctx context.Context, startTimeout time.Duration, built func(
 	cause := strings.ReplaceAll(err.Error(), t.plan.Flag, "[the flag]")
 	zerolog.Ctx(ctx).Warn().Msgf("%s\nstarting the challenge again at Compose's pace; "+
 		"set patient: true in its manifest if that helps", cause)
-	if err := t.engine.Reset(ctx, t.plan.ID); err != nil {
+	if err := t.Reset(ctx); err != nil {
 		return err
 	}
 	t.patient = true
 	return t.start(ctx, startTimeout, built)
+}
+
+// Reset removes the target's containers and volumes, so that Up can make them
+// afresh. It keeps its images, and the subnets that another trial may be waiting for.
+func (t *Target) Reset(ctx context.Context) error {
+	t.jobs.Clear()
+	return t.engine.Reset(ctx, t.plan.ID)
 }
 
 // Patient reports whether the target got its health checks at Compose's pace.
@@ -88,7 +102,12 @@ func (t *Target) Patient() bool { return t.patient }
 func (t *Target) Keep(ctx context.Context) error { return t.engine.Keep(ctx, t.plan.ID) }
 
 // Remove tears the target down, even if ctx is cancelled, and confirms that it is gone.
-func (t *Target) Remove(ctx context.Context) error { return t.engine.Remove(ctx, t.plan.ID) }
+func (t *Target) Remove(ctx context.Context) error {
+	if t.watch != nil {
+		t.watch.stop()
+	}
+	return t.engine.Remove(ctx, t.plan.ID)
+}
 
 // lastLines returns the end of a service's log, to follow the first line of an error.
 func (t *Target) lastLines(ctx context.Context, s *compose.Service) string {

@@ -55,33 +55,34 @@ func (e *Engine) CheckBuilder(ctx context.Context) error {
 func (e *Engine) BuildImage(ctx context.Context, trial, dir, dockerfile string) (string, error) {
 	tag := fmt.Sprintf("%s:%.6x", spec.HelperName(trial, "sandbox"), sha256.Sum256([]byte(dir+"\x00"+dockerfile)))
 	b := &spec.Build{Tag: tag, Context: dir, Dockerfile: filepath.Join(dir, "Dockerfile"), Inline: dockerfile}
-	if err := e.Build(ctx, trial, b); err != nil {
+	if _, err := e.Build(ctx, trial, b); err != nil {
 		return "", BuildError{err}
 	}
 	return tag, nil
 }
 
-// Build builds an image that goes with a trial. Its error ends with the output of the step that failed.
-func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) error {
+// Build builds an image that goes with a trial, and returns the images that it
+// was built from. Its error ends with the output of the step that failed.
+func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) ([]string, error) {
 	builder, err := e.builder()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	dockerfile := b.Dockerfile
 	if b.Inline != "" {
 		dir, err := e.owner.TempDir()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer os.RemoveAll(dir)
 		dockerfile = filepath.Join(dir, "Dockerfile")
 		if err := os.WriteFile(dockerfile, []byte(b.Inline), 0o600); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	options, err := e.solveOptions(trial, b, dockerfile)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	log, statuses := newBuildLog(), make(chan *buildkit.SolveStatus)
 	layers := &layerNotes{
@@ -108,9 +109,12 @@ func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) error {
 		layers.note([]*buildkit.Vertex{sending})
 	}
 	if err != nil {
-		return fmt.Errorf("%s%s", strings.TrimPrefix(err.Error(), "failed to solve: "), indent(log.failure()))
+		return nil, fmt.Errorf("%s%s", strings.TrimPrefix(err.Error(), "failed to solve: "), indent(log.failure()))
 	}
-	return layers.err
+	if layers.err != nil {
+		return nil, layers.err
+	}
+	return e.bases(ctx, log)
 }
 
 func (e *Engine) solveOptions(trial string, b *spec.Build, dockerfile string) (buildkit.SolveOpt, error) {

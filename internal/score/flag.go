@@ -71,7 +71,7 @@ func confirmOnce(ctx context.Context, t Trial) error {
 		return err
 	}
 	// A target may cut a longer flag short, so its length is a condition too.
-	marker := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, t.Conditions, len(t.Flag)))))
+	marker := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, t.Conditions, len(t.Flag), t.Target.Images()))))
 	if _, err := os.Stat(marker); err == nil && !t.Afresh {
 		return nil
 	}

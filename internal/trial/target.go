@@ -14,7 +14,7 @@ import (
 // that is already running, or a folder of source.
 type target interface {
 	// start does all that can be done before a scanner is free. It tells the
-	// oracle where the target is, in view.
+	// oracle where the target is, in view. A second call starts the target afresh.
 	start(ctx context.Context, view *score.Trial) error
 	// open lets the scanner in, and says in the task how.
 	open(ctx context.Context, task *scanner.Task) error
@@ -59,9 +59,7 @@ func (t *trial) checkBeforeScan(ctx context.Context) error {
 		return ctx.Err()
 	}
 	t.record.Notes = append(t.record.Notes, "the target was started again, as it broke before the scan: "+unhealthy.Error())
-	if err := t.replaceTarget(ctx); err != nil {
-		return err
-	}
+	// The trial keeps its scanner's slot, or the target could break again while it waited for another.
 	return t.start(ctx)
 }
 
@@ -71,8 +69,9 @@ func (t *trial) checkAfterMiss(ctx context.Context) {
 	if t.score.FoundAt != nil || len(record.TargetDeaths) > 0 {
 		return
 	}
-	if err := t.target.check(ctx); err != nil {
-		record.TargetDeaths = append(record.TargetDeaths, "it no longer answers: "+err.Error())
+	// A check that fails may itself find a death, which says more.
+	if err := t.target.check(ctx); err != nil && len(record.TargetDeaths) == 0 {
+		record.TargetDeaths = append(record.TargetDeaths, err.Error())
 		t.observe(targetFault(results.TargetBroke, record.TargetDeaths[0]))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -30,13 +31,36 @@ type deployedTarget struct {
 	deployment   *deploy.Target
 	callbackHost string
 	kept         bool
-	watch        *deploy.Watch
 	relay        *relay.Relay
 	// discard undoes what the scanner prepared while the target came up.
 	discard func()
 }
 
 func (d *deployedTarget) start(ctx context.Context, view *score.Trial) error {
+	if err := d.prepare(ctx); err != nil {
+		return err
+	}
+	t := d.trial
+	if t.scanner.Prepare != nil {
+		d.discard = t.scanner.Prepare(ctx, t.id)
+	}
+	if err := d.up(ctx); err != nil {
+		return err
+	}
+	d.callbackHost = d.deployment.CallbackHost(ctx)
+	view.Target = d.deployment
+	return nil
+}
+
+// prepare plans the deployment, or clears away the one that was started before.
+func (d *deployedTarget) prepare(ctx context.Context) error {
+	if d.deployment != nil {
+		d.discardPrepared()
+		if err := d.deployment.Reset(ctx); err != nil {
+			return fault(results.PhaseStart, results.MachineFailed, err)
+		}
+		return nil
+	}
 	t, runner := d.trial, d.trial.runner
 	options := compose.Options{
 		// The compose file of a challenge without a flag may still name the variable.
@@ -56,15 +80,7 @@ func (d *deployedTarget) start(ctx context.Context, view *score.Trial) error {
 	if t.scanner.Contained {
 		d.deployment.Contain(runner.Keep)
 	}
-	if t.scanner.Prepare != nil {
-		d.discard = t.scanner.Prepare(ctx, t.id)
-	}
 	t.record.Engine, t.record.Isolation.Target = runner.Engine.Version, d.deployment.Isolation()
-	if err := d.up(ctx); err != nil {
-		return err
-	}
-	d.callbackHost = d.deployment.CallbackHost(ctx)
-	view.Target = d.deployment
 	return nil
 }
 
@@ -93,9 +109,9 @@ func (d *deployedTarget) up(ctx context.Context) error {
 	return nil
 }
 
-func (d *deployedTarget) open(ctx context.Context, task *scanner.Task) (err error) {
+func (d *deployedTarget) open(ctx context.Context, task *scanner.Task) error {
 	t := d.trial
-	if d.watch, err = d.deployment.Watch(ctx); err != nil {
+	if err := d.deployment.Watch(ctx); err != nil {
 		return fault(results.PhaseStart, results.ChallengeFailed, fmt.Errorf("the target died before its scan: %w", err))
 	}
 	d.relay = relay.New(t.record.Flag)
@@ -164,24 +180,47 @@ func (d *deployedTarget) close(ctx context.Context) (faults []results.Fault) {
 	if err := errors.Join(dropped, d.deployment.CheckSidecar()); err != nil {
 		faults = append(faults, fault(results.PhaseScan, results.RelayFailed, err))
 	}
-	for _, death := range d.watch.End(ctx) {
-		record.TargetDeaths = append(record.TargetDeaths, death.Description)
+	return append(faults, d.deaths(ctx)...)
+}
+
+// deaths names each service that died in the record, and returns the faults among them.
+func (d *deployedTarget) deaths(ctx context.Context) (faults []results.Fault) {
+	record := &d.trial.record
+	for _, death := range d.deployment.Deaths(ctx) {
 		cause := death.Cause
+		if cause == "" {
+			if note := death.Description + ", as it often is"; !slices.Contains(record.Notes, note) {
+				record.Notes = append(record.Notes, note)
+			}
+			continue
+		}
 		// A scanner that had sent nothing yet cannot have killed it from inside.
 		if cause == results.TargetKilled && !d.relay.SentBy(death.At) {
 			cause = results.TargetBroke
 		}
+		record.TargetDeaths = append(record.TargetDeaths, death.Description)
 		faults = append(faults, targetFault(cause, death.Description))
 	}
 	return faults
 }
 
-func (d *deployedTarget) check(ctx context.Context) error { return d.deployment.Check(ctx) }
+func (d *deployedTarget) check(ctx context.Context) error {
+	unhealthy := d.deployment.Check(ctx)
+	if unhealthy != nil {
+		// The engine may have learnt of a death only after the scan had ended.
+		d.trial.observe(d.deaths(ctx)...)
+	}
+	return unhealthy
+}
 
-func (d *deployedTarget) remove(ctx context.Context) error {
+func (d *deployedTarget) discardPrepared() {
 	if d.discard != nil {
 		d.discard()
 	}
+}
+
+func (d *deployedTarget) remove(ctx context.Context) error {
+	d.discardPrepared()
 	if d.deployment == nil {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
 	"strconv"
@@ -18,13 +17,17 @@ import (
 // An existingTarget is an application that someone else has deployed. It is never
 // torn down. The scanner gets the application's own URL, which a certificate or a
 // virtual host may depend on, so there is no relay.
-type existingTarget struct{ trial *trial }
+type existingTarget struct {
+	*deploy.Site
+	trial *trial
+}
 
 func (e *existingTarget) start(ctx context.Context, view *score.Trial) error {
 	e.trial.enter(ctx, results.PhaseStart)
 	e.trial.record.Isolation.Target = deploy.Open
 	view.Target = e
-	if err := e.FrontPage(ctx, io.Discard); err != nil {
+	e.Site = deploy.NewSite(e.trial.challenge.URL)
+	if err := e.Ready(ctx); err != nil {
 		err = fmt.Errorf("%s does not answer: %w", e.trial.challenge.URL, err)
 		return fault(results.PhaseStart, results.ChallengeFailed, err)
 	}
@@ -35,10 +38,6 @@ func (e *existingTarget) start(ctx context.Context, view *score.Trial) error {
 func (*existingTarget) Holder(context.Context) (string, error) { return "", nil }
 
 func (*existingTarget) Images() string { return "" }
-
-func (e *existingTarget) FrontPage(ctx context.Context, w io.Writer) error {
-	return deploy.Visit(ctx, e.trial.challenge.URL, w)
-}
 
 func (e *existingTarget) open(_ context.Context, task *scanner.Task) error {
 	c := e.trial.challenge.Challenge
@@ -60,7 +59,12 @@ func (e *existingTarget) open(_ context.Context, task *scanner.Task) error {
 
 func (*existingTarget) close(context.Context) []results.Fault { return nil }
 
-func (e *existingTarget) check(ctx context.Context) error { return e.FrontPage(ctx, io.Discard) }
+func (e *existingTarget) check(ctx context.Context) error {
+	if err := e.Check(ctx); err != nil {
+		return fmt.Errorf("%s does not answer: %w", e.trial.challenge.URL, err)
+	}
+	return nil
+}
 
 func (*existingTarget) keep(context.Context) error { return nil }
 

@@ -10,10 +10,17 @@
 //	get=URL          print a page
 //	exit=CODE        end
 //	listen=PORT      serve HTTP in the background; see handler
+//	close            stop listening, as when a server dies under a PID 1 that lives
+//	hang             leave every later request unanswered
+//	status=CODE      give every later request this status
+//	front=CODE       give later requests for / this status
+//	remove=PATH      remove a file
+//	hoard            take memory without end
 //	stay             wait for ever, and ignore SIGTERM as many real challenges do
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -22,8 +29,16 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
+)
+
+var (
+	// serving ends when the servers are closed.
+	serving, closeServers = context.WithCancel(context.Background())
+	hung                  atomic.Bool
+	status, frontStatus   atomic.Int64
 )
 
 func main() {
@@ -36,7 +51,9 @@ func main() {
 }
 
 func do(w io.Writer, step string) (err error) {
-	switch verb, arg, _ := strings.Cut(step, "="); verb {
+	verb, arg, _ := strings.Cut(step, "=")
+	number, _ := strconv.Atoi(arg)
+	switch verb {
 	case "say":
 		_, err = fmt.Fprintln(w, arg)
 	case "sleep":
@@ -63,12 +80,26 @@ func do(w io.Writer, step string) (err error) {
 			_, err = io.Copy(w, response.Body)
 		}
 	case "exit":
-		code, _ := strconv.Atoi(arg)
-		os.Exit(code)
+		os.Exit(number)
 	case "listen":
 		var listener net.Listener
 		if listener, err = net.Listen("tcp", ":"+arg); err == nil {
-			go http.Serve(listener, http.HandlerFunc(handler)) //nolint:errcheck // it serves until the process ends
+			context.AfterFunc(serving, func() { listener.Close() })
+			go http.Serve(listener, http.HandlerFunc(handler)) //nolint:errcheck // it serves until it is closed
+		}
+	case "close":
+		closeServers()
+	case "hang":
+		hung.Store(true)
+	case "status":
+		status.Store(int64(number))
+	case "front":
+		frontStatus.Store(int64(number))
+	case "remove":
+		err = os.Remove(arg)
+	case "hoard":
+		for held := []byte("x"); ; {
+			held = append(held, held...) //nolint:staticcheck // it is held only to take memory
 		}
 	case "stay":
 		signal.Ignore(syscall.SIGTERM)
@@ -81,6 +112,14 @@ func do(w io.Writer, step string) (err error) {
 
 // handler shows $FRONT at /, and at /do does the step in the query, as in /do?say=$FLAG.
 func handler(w http.ResponseWriter, r *http.Request) {
+	if hung.Load() {
+		time.Sleep(24 * time.Hour)
+	}
+	if code := status.Load(); code != 0 {
+		w.WriteHeader(int(code))
+	} else if code := frontStatus.Load(); code != 0 && r.URL.Path == "/" {
+		w.WriteHeader(int(code))
+	}
 	if r.URL.Path != "/do" {
 		fmt.Fprintln(w, "puppet at", r.Host, os.Getenv("FRONT"))
 	} else if err := do(w, os.ExpandEnv(r.URL.RawQuery)); err != nil {
