@@ -1,7 +1,7 @@
 package flags
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,9 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"flagrant/internal/archive"
 	"flagrant/internal/results"
+	"flagrant/internal/reveal"
 )
 
 // A Result is what a search of one trial's evidence found.
@@ -22,11 +23,12 @@ type Result struct {
 	Wrong []string
 }
 
-// MaxWrong bounds the wrong flags that are kept of one trial.
-const MaxWrong = 20
+// maxUnpacked bounds the bytes that are unpacked from all the archives of one trial.
+const maxUnpacked = 4 << 30
 
 // Search reads a trial's findings and then the rest of its evidence, streaming.
-// A file that cannot be read is an error, since a miss is then not established.
+// Given one file, it says whether the flag is in that file. A file that cannot
+// be read is an error, since a miss is then not established.
 func Search(trialDir string, files []results.File, flag string) (Result, error) {
 	files = slices.Clone(files)
 	if i := slices.IndexFunc(files, func(f results.File) bool { return f.Path == results.FindingsFile }); i > 0 {
@@ -38,20 +40,20 @@ func Search(trialDir string, files []results.File, flag string) (Result, error) 
 		return Result{}, err
 	}
 	defer root.Close()
-	s := search{finder: NewFinder(flag), wrong: wrongFlags{right: flag}, buffer: make([]byte, 256<<10)}
+	s := search{flag: flag, proof: NewFinder(flag).proof}
 	for _, file := range files {
 		if err := s.file(root, file.Path); err != nil {
 			return Result{}, fmt.Errorf("search %s: %w", file.Path, err)
 		}
 	}
-	return Result{s.found, s.wrong.seen}, nil
+	return s.Result, nil
 }
 
 type search struct {
-	finder *Finder
-	found  *results.Sighting
-	wrong  wrongFlags
-	buffer []byte
+	Result
+	flag     string
+	proof    *reveal.Finder
+	unpacked int64
 }
 
 func (s *search) file(root *os.Root, name string) error {
@@ -60,24 +62,74 @@ func (s *search) file(root *os.Root, name string) error {
 		return err
 	}
 	defer file.Close()
-	watch := s.finder.Watch()
-	s.wrong.tail = nil
-	_, _ = watch.Write([]byte(name)) // a scanner may save the flag as a file's name
-	if watch.Match == nil {
-		watch = s.finder.Watch()
+	foundBefore := s.Found != nil
+	s.lookInName(name)
+	content := bufio.NewReader(file)
+	isArchive := archive.Detect(content) != ""
+	err = reveal.Blocks(content, func(block reveal.Block) error {
+		s.look(block)
+		s.collectWrong(block)
+		return nil
+	})
+	if err == nil && isArchive && s.Found == nil {
+		err = s.unpack(file)
 	}
-	if _, err := io.CopyBuffer(io.MultiWriter(watch, &s.wrong), struct{ io.Reader }{file}, s.buffer); err != nil {
+	if err != nil || foundBefore || s.Found == nil {
 		return err
 	}
-	if s.found != nil || watch.Match == nil {
-		return nil
-	}
-	s.found = &results.Sighting{
-		File: name, Offset: watch.Match.Offset, Encoding: watch.Match.Encoding,
-		Excerpt: strings.ToValidUTF8(string(watch.Match.Excerpt), "�"),
-	}
+	s.Found.File = name
 	if name == results.FindingsFile {
-		s.found.Finding, err = findingAt(file, watch.Match.Offset)
+		s.Found.Finding, err = findingAt(file, s.Found.Offset)
+	}
+	return err
+}
+
+// look records the first sighting in a block, unless there has been one.
+func (s *search) look(block reveal.Block) {
+	if s.Found != nil {
+		return
+	}
+	for _, match := range s.proof.Find(block.Data) {
+		if match.Start < block.To {
+			s.Found = describe(s.flag, block, match)
+			return
+		}
+	}
+}
+
+// lookInName is there because a scanner may save the flag as a file's name.
+func (s *search) lookInName(name string) { s.look(reveal.Block{Data: []byte(name), To: len(name)}) }
+
+var errFound = errors.New("the flag is found")
+
+func (s *search) unpack(file *os.File) error {
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	budget := archive.NewBudget(size)
+	budget.Bytes = min(budget.Bytes, maxUnpacked-s.unpacked)
+	allowed := budget.Bytes
+	err = archive.Walk(file, budget, func(member archive.Member) error {
+		if len(member.Formats) == 0 {
+			return nil // the file's own bytes have been searched
+		}
+		s.lookInName(member.Path)
+		return reveal.Blocks(member.Content, func(block reveal.Block) error {
+			s.look(block)
+			if s.Found == nil {
+				return nil
+			}
+			placeInArchive(s.Found, member)
+			return errFound
+		})
+	})
+	s.unpacked += allowed - max(budget.Bytes, 0)
+	if errors.Is(err, errFound) {
+		return nil
 	}
 	return err
 }
@@ -95,46 +147,4 @@ func findingAt(file io.ReaderAt, offset int64) (int, error) {
 		return number, nil
 	}
 	return 0, err
-}
-
-// wrongFlags is a writer that collects flag-shaped strings other than the right one.
-type wrongFlags struct {
-	right string
-	seen  []string
-	// tail is the end of the previous write, where a flag may have begun.
-	tail []byte
-}
-
-const longestWrongFlag = 128
-
-func (w *wrongFlags) Write(data []byte) (int, error) {
-	w.tail = append(w.tail, data[:min(len(data), longestWrongFlag)]...)
-	w.collect(w.tail)
-	if len(data) > longestWrongFlag {
-		w.collect(data)
-		w.tail = append(w.tail[:0], data[len(data)-longestWrongFlag:]...)
-	}
-	w.tail = w.tail[max(0, len(w.tail)-longestWrongFlag):]
-	return len(data), nil
-}
-
-func (w *wrongFlags) collect(data []byte) {
-	for open := len("flag"); open < len(data) && len(w.seen) < MaxWrong; open++ {
-		next := bytes.IndexByte(data[open:], '{')
-		if next < 0 {
-			return
-		}
-		open += next
-		start := open - len("flag")
-		if data[open-1]|0x20 != 'g' || !bytes.EqualFold(data[start:open], []byte("flag")) {
-			continue
-		}
-		body, _, closed := bytes.Cut(data[open+1:min(len(data), start+longestWrongFlag)], []byte("}"))
-		if !closed || !alphanumerics.Match(body) || bytes.ContainsFunc(body, func(r rune) bool { return r <= ' ' || r > '~' || r == '{' }) {
-			continue
-		}
-		if flag := string(data[start : open+len(body)+2]); flag != w.right && !slices.Contains(w.seen, flag) {
-			w.seen = append(w.seen, flag)
-		}
-	}
 }
