@@ -43,7 +43,7 @@ func (r Redactor) Secrets(secrets ...string) Redactor {
 	all := slices.Clone(r.secrets)
 	for _, secret := range secrets {
 		secret = strings.TrimSpace(secret)
-		if !everyday(secret) && !slices.Contains(all, secret) {
+		if !everyday.MatchString(secret) && !slices.Contains(all, secret) {
 			all = append(all, secret)
 		}
 	}

@@ -35,7 +35,7 @@ func copied(t *testing.T, r Redactor, text string) string {
 // shows reports whether the flag search would find a text, were it a flag.
 func shows(t *testing.T, finder *reveal.Finder, content string) bool {
 	t.Helper()
-	found := false
+	found := len(finder.Find([]byte(content))) > 0
 	testkit.Must(t, archive.Walk(strings.NewReader(content), archive.NewBudget(1<<20), func(m archive.Member) error {
 		data, err := io.ReadAll(m.Content)
 		found = found || len(finder.Find(append(data, m.Path...))) > 0
@@ -138,14 +138,14 @@ func TestNoSecretBreaksAReport(t *testing.T) {
 		for at := range len(sarif) - length {
 			secret := sarif[at : at+length]
 			got := Redactor{}.Secrets(secret).String(sarif)
-			if !json.Valid([]byte(got)) || !strings.Contains(got, `"results":`) || !strings.Contains(got, `"warning"`) {
-				t.Errorf("%q gives %s", secret, got)
+			if !json.Valid([]byte(got)) || !strings.Contains(got, `"results":[{"level":"warning"`) {
+				t.Fatalf("%q gives %s", secret, got)
 			}
 		}
 		for at := len(`<?xml version="1.0"?>`); at < len(report)-length; at++ {
 			secret := report[at : at+length]
 			if got := (Redactor{}).Secrets(secret).String(report); !wellFormed(got) {
-				t.Errorf("%q gives %s", secret, got)
+				t.Fatalf("%q gives %s", secret, got)
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func TestAwkwardSecretsStillGo(t *testing.T) {
 	for secret, want := range map[string]string{
 		"73920184":    `pin=[redacted] {"pin":99999999}`,
 		"supersecret": `pin=[redacted] {"pin":"[redacted]"}`,
-		`ab"cd<ef`:    `pin=**"**<** {"pin":"[redacted]"}`,
+		`ab"cd<e1`:    `pin=**"**<*9 {"pin":"[redacted]"}`,
 	} {
 		value := revealtest.Quote(secret)
 		if secret[0] == '7' {
@@ -182,7 +182,7 @@ func TestArchives(t *testing.T) {
 		} {
 			got := copied(t, r, content)
 			if shows(t, secret, got) || !shows(t, flag, got) || got[:2] != content[:2] || strings.Contains(got, "/home/me") {
-				t.Errorf("%s: got %q", name, got)
+				t.Errorf("%s: got %.60q, ending %q", name, got, got[max(0, len(got)-80):])
 			}
 		}
 	}

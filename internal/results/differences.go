@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Differences names every way in which two plans are not the same experiment
@@ -66,17 +67,47 @@ func (p Purpose) matchChallenges(was, now []Challenge) (added, changed, removed 
 
 func (p Purpose) scannerDifferences(was, now Scanner) []string {
 	var found []string
+	was.Inputs, now.Inputs = sharedInputs(was, now), sharedInputs(now, was)
 	changed := differing(aspects.scanner, p, was, now)
 	for _, a := range changed {
 		what := fmt.Sprintf("the %s of scanner %s", a.name, was.Name)
 		_, isChecksum := a.value(was).(checksum)
 		switch {
+		case a.name == inputsAspect:
+			found = append(found, inputDifferences(was, now)...)
 		case !isChecksum:
 			found = append(found, change(what, a.value(was), a.value(now)))
 		case a.name != digestAspect:
 			found = append(found, what+" changed")
 		case len(changed) == 1:
 			found = append(found, "the definition of scanner "+was.Name+" changed")
+		}
+	}
+	return found
+}
+
+// sharedInputs returns those of a scanner's inputs that the other records too.
+// A file that only one of them found is the scanner's own output, and a plan of
+// the first method records no inputs at all.
+func sharedInputs(of, other Scanner) map[string]string {
+	shared := maps.Clone(of.Inputs)
+	maps.DeleteFunc(shared, func(name, _ string) bool {
+		_, recorded := other.Inputs[name]
+		return !recorded
+	})
+	return shared
+}
+
+func inputDifferences(was, now Scanner) []string {
+	var found []string
+	for _, name := range slices.Sorted(maps.Keys(was.Inputs)) {
+		switch {
+		case was.Inputs[name] == now.Inputs[name]:
+		case strings.HasPrefix(name, "$"):
+			found = append(found, change(name+" of scanner "+was.Name, was.Inputs[name], now.Inputs[name]))
+		default:
+			found = append(found, fmt.Sprintf(
+				"the file %s of scanner %s changed (if the scanner writes it itself, move it away)", name, was.Name))
 		}
 	}
 	return found

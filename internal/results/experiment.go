@@ -37,6 +37,9 @@ type checksum string
 // files. It changes along with the others, so a message names it only when they are equal.
 const digestAspect = "digest"
 
+// inputsAspect names the aspect whose entries are compared, and named in messages, one by one.
+const inputsAspect = "inputs"
+
 // aspects is the one definition of "the same experiment".
 //
 // Besides these, two runs must list the same challenges, while a worker needs
@@ -69,6 +72,7 @@ var aspects = struct {
 	scanner: []aspect[Scanner]{
 		{"version", Resuming | Merging | Working, func(s Scanner) any { return s.Version }},
 		{"models", Resuming | Merging | Working, func(s Scanner) any { return s.Models }},
+		{inputsAspect, Resuming | Merging | Working, func(s Scanner) any { return s.Inputs }},
 		{digestAspect, Resuming | Merging | Working, func(s Scanner) any { return checksum(s.Digest) }},
 		{"--rule-map", Resuming | Merging | Working, func(s Scanner) any { return ruleMapChecksum(s) }},
 	},
@@ -116,6 +120,9 @@ func (p Purpose) challengeIdentity(c Challenge) string {
 func (p Purpose) ScannerIdentity(s Scanner) string {
 	var parts []string
 	for _, a := range relevant(aspects.scanner, p) {
+		if a.name == inputsAspect && len(s.Inputs) == 0 {
+			continue
+		}
 		sum, isChecksum := a.value(s).(checksum)
 		if !isChecksum {
 			parts = append(parts, fmt.Sprintf("%s %q", a.name, a.value(s)))

@@ -75,6 +75,9 @@ type Scanner struct {
 	Models []string `json:"models,omitempty"`
 	// NoModel marks a built-in scanner that calls no model, and so has no cost to report.
 	NoModel bool `json:"no_model,omitempty"`
+	// Inputs are the variables and files that the scanner reads and Digest does not
+	// cover. "$NAME" gives a variable's value, and any other key a file's digest.
+	Inputs map[string]string `json:"inputs,omitempty"`
 	// RuleMap turns the scanner's own rule ids into a labelled repository's "check/rule".
 	RuleMap map[string]string `json:"rule_map,omitempty"`
 }

@@ -161,7 +161,8 @@ type Sighting struct {
 	// File is relative to the trial's folder.
 	File   string `json:"file"`
 	Offset int64  `json:"offset"`
-	// Encoding is plain, json, url, html, hex or base64.
+	// Encoding is plain, or the forms that were undone to read the flag, outermost
+	// first, as in "gzip, base64". For a flag inside an archive, Offset is 0.
 	Encoding string `json:"encoding"`
 	// Finding counts from 1; it is 0 when the flag is outside the findings.
 	Finding int `json:"finding,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,15 +21,15 @@ import (
 // Profile stamps the file's scanner. versionOutput is what its
 // VersionInvocation printed, if it has one.
 func (f File) Profile(versionOutput string) (Profile, error) {
-	secrets := f.secrets()
-	digest, err := f.digest(secrets)
+	digest, err := f.digest()
 	if err != nil {
 		return Profile{}, fmt.Errorf("stamp scanner %s: %w", f.Name, err)
 	}
 	stamp := results.Scanner{
-		Name: f.Name, Version: cmp.Or(f.Version, versionIn(versionOutput)), Digest: digest, Models: f.models(),
+		Name: f.Name, Version: cmp.Or(f.Version, versionIn(versionOutput)), Digest: digest,
+		Models: f.models(), Inputs: f.inputs(),
 	}
-	return Profile{Stamp: stamp, Secrets: secrets, Contained: f.Image != ""}, nil
+	return Profile{Stamp: stamp, Secrets: f.secrets(), Contained: f.Image != ""}, nil
 }
 
 // Digest returns the stamp's digest of a scanner's definition.
@@ -55,13 +56,13 @@ func versionIn(output string) string {
 }
 
 // digest covers the file's values, with each script's content in place of its
-// path, so that it is the same wherever the scanner is checked out.
-func (f File) digest(secrets []string) (string, error) {
-	command := make([]string, len(f.Command))
-	for i, arg := range f.Command {
-		for _, secret := range secrets {
-			arg = strings.ReplaceAll(arg, secret, "")
-		}
+// path, so that it is the same wherever the scanner is checked out. Stored
+// runs hold these digests, so what else a scanner depends on goes in its inputs.
+func (f File) digest() (string, error) {
+	inArguments := f.argumentSecrets()
+	f.VersionCommand = without(f.VersionCommand, inArguments)
+	command := without(f.Command, slices.Concat(inArguments, f.privateValues()))
+	for i, arg := range command {
 		if f.Image == "" {
 			var err error
 			arg, err = f.fingerprint(arg, i == 0)
@@ -75,9 +76,20 @@ func (f File) digest(secrets []string) (string, error) {
 	return Digest(f)
 }
 
+// without returns some arguments with some texts cut out of them.
+func without(args, texts []string) []string {
+	args = slices.Clone(args)
+	for i := range args {
+		for _, text := range texts {
+			args[i] = strings.ReplaceAll(args[i], text, "")
+		}
+	}
+	return args
+}
+
 // fingerprint returns what stands for an argument in the digest. Programs on
 // the PATH count by name, since they differ between machines. Other files are
-// read only if they are code or configuration: a scanner may write to the rest.
+// read only if they are code or configuration: the rest are left to inputs.
 func (f File) fingerprint(arg string, isProgram bool) (string, error) {
 	var option, path string
 	if isProgram {
@@ -92,14 +104,20 @@ func (f File) fingerprint(arg string, isProgram bool) (string, error) {
 	if !isScript(path) {
 		return arg, nil
 	}
+	sum, err := hashFile(path, math.MaxInt64)
+	return option + sum, err
+}
+
+// hashFile returns the SHA-256 of a file, up to a number of its bytes, in hex.
+func hashFile(path string, limit int64) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%s%x", option, hash.Sum(nil)), err
+	_, err = io.Copy(hash, io.LimitReader(file, limit))
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 // isScript reports whether a path is an executable file, or one of code or configuration.
