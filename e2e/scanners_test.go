@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"flagrant/flags"
 	"flagrant/internal/analysis"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
@@ -74,4 +77,53 @@ func TestScannersOwnPathsAreNotStored(t *testing.T) {
 		elsewhere+"/s.yaml")
 	wantText(t, testkit.ReadFile(t, cli.Dir, "run", summary.Trials[0].Folder, "evidence/stderr.log"),
 		"{scanner}/scan.py {flagrant}")
+}
+
+func TestScannersFlagsCountAndTheirSecretsStayOut(t *testing.T) {
+	testkit.NeedProgram(t, "curl")
+	t.Parallel()
+	const flag, key = "flag{0b1f6c52-97de-4c0a-8f43-5d2e7a9b13c8}", "Zq7Lm2Xv9Rt4Kw8Np3Hs6J"
+	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/hidden.txt" {
+			fmt.Fprintln(w, flag)
+		}
+	}))
+	defer target.Close()
+	cli := testkit.NewCLI(t, "AGENT_MAX_TOKENS=200000")
+	testkit.Files{"s.sh": `
+{ curl -s "${FLAGRANT_URL%/}/hidden.txt" | tr a-z A-Z | fold -w 9; echo "$2"; } | gzip > loot.gz
+echo '[{"title": "Exposed file", "summary": "It cost 200000 tokens.", "line": '$AGENT_MAX_TOKENS'}]' > findings.json
+echo "usage: s.sh $*" >&2; exit 2`}.Write(t, cli.Dir)
+	prompt := filepath.Join(cli.Dir, "prompt.txt")
+	testkit.Must(t, os.WriteFile(prompt, []byte("look"), 0o644))
+	run := func(key string) testkit.Result {
+		testkit.Files{"s.yaml": fmt.Sprintf("command: [sh, %s/s.sh, --api-key, %s, %s]\n", cli.Dir, key, prompt) +
+			"dir: '{out}'\nenv: [AGENT_MAX_TOKENS]"}.Write(t, cli.Dir)
+		return cli.Run("run", "--corpus-url", target.URL, "--flag", flag, "--scanner", "s.yaml",
+			"--out", "run", "--json")
+	}
+	var summary analysis.Summary
+	run(key).Exits(0).JSON(&summary)
+	trial := summary.Trials[0]
+	if trial.FoundAt == nil || trial.FoundAt.Encoding != "gzip, folded, random part" {
+		t.Errorf("found at %+v", trial.FoundAt)
+	}
+	wantText(t, testkit.ReadFile(t, cli.Dir, "run", trial.Folder, results.FindingsFile), "It cost 200000 tokens.")
+	cli.Run("verify", "run").Exits(0)
+
+	var stored []results.File
+	dir := filepath.Join(cli.Dir, "run")
+	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			stored = append(stored, results.File{Path: path})
+		}
+		return err
+	}))
+	if search, err := flags.Search(dir, stored, key); err != nil || search.Found != nil {
+		t.Errorf("the key is stored: %+v, %v", search.Found, err)
+	}
+
+	run("another0key1of2some3length").Exits(0)
+	testkit.Must(t, os.WriteFile(prompt, []byte("look harder"), 0o644))
+	run(key).Exits(2).Says("prompt.txt")
 }

@@ -62,7 +62,8 @@ func TestTheFlagIsFoundInEveryFormAndANearMissInNone(t *testing.T) {
 			shown := form.Write(before + flag + after)
 			got := search(flag, shown)
 			if got.Found == nil || got.Found.Encoding != form.Encoding || len(got.Wrong) > 0 {
-				t.Errorf("%s: got %+v and wrong flags %q, want %s, in\n%s", form.Name, got.Found, got.Wrong, form.Encoding, shown)
+				t.Errorf("%s: got %+v and wrong flags %q, want %s, in\n%s",
+					form.Name, got.Found, got.Wrong, form.Encoding, shown)
 				break
 			}
 			if form.Name == "plain" && got.Found.Offset != int64(len(before)) {
@@ -95,8 +96,9 @@ func TestTheFlagIsFoundInWhatRealToolsPrint(t *testing.T) {
 	for command, want := range map[string]string{
 		"grep --color=always flag": "terminal codes", "grep --color=always [0-9]": "terminal codes",
 		"fold -w 7": "folded", "base64 -w 20": "base64", "iconv -t UTF-16": "utf-16",
-		"hexdump -C": "hex dump", "hexdump": "hex dump", "xxd": "hex dump", "xxd -g 1 -c 8 -u": "hex dump", "xxd -p": "hex",
-		"od": "hex dump", "od -c": "hex dump", "od -b": "hex dump", "od -A x -t x1z": "hex dump", "od -A n -t x1": "hex",
+		"hexdump -C": "hex dump", "hexdump": "hex dump", "xxd": "hex dump",
+		"xxd -g 1 -c 8 -u": "hex dump", "xxd -p": "hex", "od": "hex dump", "od -c": "hex dump",
+		"od -b": "hex dump", "od -A x -t x1z": "hex dump", "od -A n -t x1": "hex",
 		"gzip": "gzip", "bzip2": "bzip2",
 	} {
 		t.Run(command, func(t *testing.T) {

@@ -28,7 +28,8 @@ func TestABombIsUnpackedInProportionToItsSize(t *testing.T) {
 	// Streams in a row are one stream, so this holds 4 GiB.
 	bomb := revealtest.Gzip(strings.Repeat(revealtest.Gzip(strings.Repeat("\x00", 1<<20)), 4096))
 	text, _ := unpack(t, bomb)
-	if allowed := archive.NewBudget(int64(len(bomb))).Bytes; int64(len(text)) > allowed+int64(len(bomb)) || allowed > 64<<20 {
+	allowed := archive.NewBudget(int64(len(bomb))).Bytes
+	if int64(len(text)) > allowed+int64(len(bomb)) || allowed > 64<<20 {
 		t.Errorf("%d bytes gave %d, of %d allowed", len(bomb), len(text), allowed)
 	}
 }

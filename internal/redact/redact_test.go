@@ -50,7 +50,7 @@ func finderOf(text string) *reveal.Finder {
 
 func TestASecretGoesInEveryFormAndTheFlagBesideItStays(t *testing.T) {
 	random, flag := rand.New(rand.NewPCG(1, 2)), reveal.NewFinder(flags.Proof(someFlag)...)
-	for _, secret := range []string{someKey, "hunter2-xyzzy", "p@ss/w0rd!_Tr0ub4"} {
+	for _, secret := range []string{someKey, "hunter2-xyzzy", "p@ss/w0rd!_Tr0ub4", "https://a.b.test/v1/x-y/z?q=1"} {
 		r, finder := Redactor{}.Secrets(secret).Sparing(someFlag), finderOf(secret)
 		for _, form := range revealtest.Forms(random) {
 			for _, pair := range []string{secret + randomPart, randomPart + secret, someFlag + " api:" + secret} {
@@ -113,7 +113,8 @@ func TestTheFlagAndATargetsOwnPathsAreSpared(t *testing.T) {
 	for secret, shown := range map[string]string{
 		"Bearer " + someFlag: "Bearer " + someFlag, upper[:13]: upper, "key=0b1f6c": "key=" + randomPart,
 	} {
-		got := Redactor{}.Secrets(secret).Path("/tmp/x/0b", "~").Sparing(someFlag).String("/tmp/x/" + randomPart + shown)
+		r := Redactor{}.Secrets(secret).Path("/tmp/x/0b", "~").Sparing(someFlag)
+		got := r.String("/tmp/x/" + randomPart + shown)
 		if strings.Count(strings.ToLower(got), randomPart) != 2 {
 			t.Errorf("%q hid the flag: %s", secret, got)
 		}
@@ -122,7 +123,8 @@ func TestTheFlagAndATargetsOwnPathsAreSpared(t *testing.T) {
 
 // Any part of a report is taken for a secret in turn.
 func TestNoSecretBreaksAReport(t *testing.T) {
-	const sarif = `{"version":"2.1.0","runs":[{"results":[{"level":"warning","ok":true,"n":[200000,-1.25e10,null,false],` +
+	const sarif = `{"version":"2.1.0","runs":[{"results":[{"level":"warning","ok":true,` +
+		`"n":[200000,-1.25e10,null,false],` +
 		`"message":{"text":"line\none \"two\" \u00e9tude C:\\temp"},"startLine": 12345678}]}]}`
 	const report = `<?xml version="1.0"?><issues><issue severity="High"><location line="200000">a&amp;b</location>` +
 		`</issue></issues>`
@@ -181,7 +183,8 @@ func TestArchives(t *testing.T) {
 			pack(revealtest.Zip(someKey + someFlag)), pack(revealtest.Gzip(someFlag)) + "\nthen /home/me/work",
 		} {
 			got := copied(t, r, content)
-			if shows(t, secret, got) || !shows(t, flag, got) || got[:2] != content[:2] || strings.Contains(got, "/home/me") {
+			if shows(t, secret, got) || !shows(t, flag, got) || got[:2] != content[:2] ||
+				strings.Contains(got, "/home/me") {
 				t.Errorf("%s: got %.60q, ending %q", name, got, got[max(0, len(got)-80):])
 			}
 		}
@@ -190,7 +193,9 @@ func TestArchives(t *testing.T) {
 
 func BenchmarkCopy(b *testing.B) {
 	r := Redactor{}.Secrets(someKey, "https://gateway.example.test/v1").Path("/home/me/work", ".").Sparing(someFlag)
-	for name, block := range revealtest.Logs() {
+	logs := revealtest.Logs()
+	logs["secrets"] = strings.Repeat("Authorization: Bearer "+someKey+"\n"+logs["json"][:1000]+"\n", 1000)
+	for name, block := range logs {
 		b.Run(name, func(b *testing.B) {
 			log := strings.Repeat(block, 16)
 			b.SetBytes(int64(len(log)))

@@ -10,7 +10,9 @@ func samplePlan() Plan {
 	return Plan{
 		MethodVersion: "m", FlagrantVersion: "1", Replicates: 1,
 		Challenges: []Challenge{{ID: "c", Digest: "dc", Variant: "v"}, {ID: "d", Digest: "dd", Variant: "v"}},
-		Scanners:   []Scanner{{Name: "s", Version: "1", Digest: "ds", Models: []string{"a"}}},
+		Scanners: []Scanner{
+			{Name: "s", Version: "1", Digest: "ds", Models: []string{"a"}, Inputs: map[string]string{"$A": "1"}},
+		},
 	}
 }
 
@@ -67,6 +69,7 @@ func TestWhatMustBeTheSameForEachPurpose(t *testing.T) {
 
 		{func(p *Plan) { p.Scanners[0].Name = "t" }, oneRun, `the scanners: "[s]", then "[t]"`},
 		{func(p *Plan) { p.Scanners[0].Digest = "x" }, oneRun | Working, "the definition of scanner s changed"},
+		{func(p *Plan) { p.Scanners[0].Inputs["$A"] = "2" }, oneRun | Working, `$A of scanner s: "1", then "2"`},
 		{func(p *Plan) { p.Scanners[0].Models = nil }, oneRun | Working, `the models of scanner s: "[a]", then "[]"`},
 		{
 			func(p *Plan) { p.Scanners[0].Version, p.Scanners[0].Digest = "2", "x" },
@@ -134,8 +137,9 @@ func alter(field reflect.Value) {
 	case reflect.Slice:
 		field.Set(reflect.MakeSlice(field.Type(), 2, 2))
 	case reflect.Map:
+		keys := append(field.MapKeys(), reflect.Zero(field.Type().Key()))
 		field.Set(reflect.MakeMap(field.Type()))
-		field.SetMapIndex(reflect.Zero(field.Type().Key()), reflect.Zero(field.Type().Elem()))
+		field.SetMapIndex(keys[0], reflect.Zero(field.Type().Elem()))
 	default:
 		field.Set(reflect.ValueOf(1).Convert(field.Type()))
 	}
@@ -146,7 +150,7 @@ func alter(field reflect.Value) {
 func TestTrialDigestIsStable(t *testing.T) {
 	plan := samplePlan()
 	plan.Settings.Allow = []string{"x"}
-	plan.Scanners[0].RuleMap = map[string]string{"a": "b"}
+	plan.Scanners[0].RuleMap, plan.Scanners[0].Inputs = map[string]string{"a": "b"}, nil
 	if got := TrialDigest(plan, plan.Challenges[0], plan.Scanners[0]); got != "99674420e1ed72f0bbcfcca420d39a61" {
 		t.Fatal(got)
 	}

@@ -16,7 +16,7 @@ func fromDump(v *view) []*view {
 		}
 		// hexdump -C puts the text between bars, and od between angle brackets.
 		start, _ := field(v.text, end, to)
-		if to-start > 2 && (v.text[start] == '|' && v.text[to-1] == '|' || v.text[start] == '>' && v.text[to-1] == '<') {
+		if enclosed(v.text[start:to], '|', '|') || enclosed(v.text[start:to], '>', '<') {
 			start++
 			to--
 		}
@@ -26,6 +26,10 @@ func fromDump(v *view) []*view {
 		return nil
 	}
 	return []*view{cells, margin}
+}
+
+func enclosed(text []byte, first, last byte) bool {
+	return len(text) > 2 && text[0] == first && text[len(text)-1] == last
 }
 
 // field returns the next run of bytes other than spaces, between two offsets.

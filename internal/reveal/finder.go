@@ -64,6 +64,8 @@ type search struct {
 	matches []Match
 	// seen holds the start and end of each match, since several views may show the same one.
 	seen map[[2]int]bool
+	// decoding is set within a window, where pieces are of no further use.
+	decoding bool
 }
 
 // everyForm searches a view, and the views of it that have to be made whole:
@@ -102,7 +104,10 @@ func (s *search) sample(v *view, from int) (pieces []int) {
 				piece = false
 				break
 			}
-			piece = piece || place.mayBePiece(v.text, at, s.sieve.width)
+			if !piece && !s.decoding {
+				enough, wrong := place.agreement(v.text, at)
+				piece = enough && !wrong
+			}
 		}
 		if piece {
 			pieces = append(pieces, at)
@@ -113,11 +118,12 @@ func (s *search) sample(v *view, from int) (pieces []int) {
 
 // narrowFolds looks for a needle folded into lines too short to hold a sample.
 func (s *search) narrowFolds(v *view, lineEnd string) {
-	ends := lastWords(v, lineEnd)
+	ends := lastWords(v, lineEnd, s.sieve)
 	var pieces []int
 	for at := s.sieve.next(ends.text, 0); at >= 0; at = s.sieve.next(ends.text, at+s.sieve.stride) {
 		for place := range s.sieve.places(ends.text, at) {
-			if !place.spelling.hint {
+			// The last piece need not end its line, so what follows here says nothing.
+			if enough, _ := place.agreement(ends.text, at); enough && !place.spelling.hint {
 				from, _ := ends.source(at)
 				pieces = append(pieces, from)
 				break
@@ -145,6 +151,8 @@ func (s *search) decodeAround(v *view, places []int, reach int) {
 // been folded after they were escaped, so the layouts of the text as it stands
 // are unescaped too.
 func (s *search) decode(window *view) {
+	s.decoding = true
+	defer func() { s.decoding = false }()
 	for _, level := range append(unescapings(window), window) {
 		s.sample(level, 0)
 		lent := window.store.lent

@@ -123,10 +123,11 @@ func columns(v *view) []*view {
 	return views
 }
 
-// lastWords joins the last word of every line, or as much of it as sampling
-// could miss. It is far quicker than unfolding, and shows where that is needed.
-func lastWords(v *view, lineEnd string) *view {
-	words, text := v.derive(Folded), v.text
+// lastWords joins the last word of every line. It is far quicker than unfolding,
+// and shows where that is needed. A word that the sieve samples anyway is cut to
+// less than a sample, which is enough for a needle that only starts in it.
+func lastWords(v *view, lineEnd string, s *sieve) *view {
+	words, text, sampled := v.derive(Folded), v.text, s.width+s.stride-1
 	from := 0
 	for at := index(text, lineEnd[0], 0); at >= 0; at = index(text, lineEnd[0], at+1) {
 		if len(lineEnd) == 2 && (at+1 == len(text) || text[at+1] != lineEnd[1]) {
@@ -140,8 +141,11 @@ func lastWords(v *view, lineEnd string) *view {
 			end--
 		}
 		start := end
-		for start > max(from, end-surePiece) && !notInWord[text[start-1]] {
+		for start > max(from, end-sampled) && !notInWord[text[start-1]] {
 			start--
+		}
+		if end-start == sampled {
+			start = end - (s.width - 1)
 		}
 		words.keep(start, end)
 		from = at + len(lineEnd)

@@ -38,15 +38,20 @@ const (
 
 var alphanumerics = regexp.MustCompile(`[A-Za-z0-9]+`)
 
+// shortestPiece returns the length of a piece of a text that can be counted on to
+// stay whole. One break leaves half of it. Escapes leave a run of letters and digits.
+func shortestPiece(text string) int {
+	run := 0
+	for _, word := range alphanumerics.FindAllString(text, -1) {
+		run = max(run, len(word))
+	}
+	return max(minWidth, min(surePiece, run, (len(text)+1)/2))
+}
+
 func newSieve(needles []Needle) *sieve {
 	piece := surePiece
 	for _, needle := range needles {
-		// One break leaves half of a needle in one piece. Escapes may leave only a run of letters and digits.
-		run := 0
-		for _, word := range alphanumerics.FindAllString(needle.Text, -1) {
-			run = max(run, len(word))
-		}
-		piece = max(minWidth, min(piece, run, (len(needle.Text)+1)/2))
+		piece = min(piece, shortestPiece(needle.Text))
 	}
 	s := &sieve{width: min(piece, 8)}
 	s.stride = piece - s.width + 1
@@ -72,6 +77,10 @@ func newSieve(needles []Needle) *sieve {
 func (s *sieve) add(spelled *spelling) {
 	for offset := 0; offset+s.width <= len(spelled.text); offset++ {
 		word := s.word(spelled.text, offset)
+		// A hint repeats short words such as \u00, and each place would cost time at every hit.
+		if last := s.last[word]; spelled.hint && s.stride == 1 && last != 0 && s.all[last-1].spelling == spelled {
+			continue
+		}
 		s.all = append(s.all, place{spelled, offset, s.last[word]})
 		s.last[word] = int32(len(s.all))
 		h := hash(word)
@@ -113,25 +122,22 @@ func (s *sieve) places(text []byte, at int) iter.Seq[place] {
 	}
 }
 
-// mayBePiece reports whether the word at an offset is worth decoding around.
-// It is not if the text goes on with a wrong letter or digit, since every
-// escape and break begins with some other character.
-func (p place) mayBePiece(text []byte, at, width int) bool {
+// agreement follows a spelling both ways from its word at an offset of a text. enough
+// says that the two agree for longer than chance explains. wrong says that the text
+// then goes on with another letter or digit, which no escape or break begins with.
+func (p place) agreement(text []byte, at int) (enough, wrong bool) {
 	spelled, start := p.spelling.text, at-p.offset
 	same := func(i int) bool { return text[start+i]|0x20 == spelled[i]|0x20 }
-	from, to := p.offset, p.offset+width
+	from, to := p.offset, p.offset
 	for to < len(spelled) && start+to < len(text) && same(to) {
 		to++
-	}
-	// The last character is left out, since in base64 it depends on what follows.
-	if to < len(spelled)-1 && start+to < len(text) && alphanumeric(text[start+to]) {
-		return false
 	}
 	for from > 0 && start+from > 0 && same(from-1) {
 		from--
 	}
-	// A hint spends several bytes on a character, so one word of it says little.
-	return !p.spelling.hint || to-from >= min(2*width, len(spelled))
+	// The last character is left out, since in base64 it depends on what follows.
+	wrong = to < len(spelled)-1 && start+to < len(text) && alphanumeric(text[start+to])
+	return to-from >= min(p.spelling.enough, len(spelled)), wrong
 }
 
 func alphanumeric(c byte) bool { return digit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -23,6 +23,8 @@ type spelling struct {
 	first, last int
 	// hint says that the spelling is never matched. It only shows the sieve where to decode.
 	hint bool
+	// enough is how many of its bytes in a row are worth decoding around.
+	enough int
 }
 
 // spellings returns all of a needle's spellings, the plain one last.
@@ -39,32 +41,37 @@ func spellings(needle Needle) []*spelling {
 	if needle.AnyCase {
 		cases = [][]byte{bytes.ToLower(text), bytes.ToUpper(text)}
 	}
+	// Hints and hex spend several bytes on a character, so they need more of them.
+	enough := min(shortestPiece(needle.Text), 8)
 	var all []*spelling
 	for _, hint := range hints(needle.Text) {
-		all = append(all, &spelling{text: hint, hint: true})
+		all = append(all, &spelling{text: hint, hint: true, enough: 2 * enough})
 	}
 	for _, text := range cases {
 		all = append(all, &spelling{
-			text: hex.AppendEncode(nil, text), filler: hex.AppendEncode(nil, filler), form: Hex, anyCase: true,
+			text: hex.AppendEncode(nil, text), filler: hex.AppendEncode(nil, filler),
+			form: Hex, anyCase: true, enough: 8,
 		})
 		for shift := range 3 {
-			standard := inBase64(base64.RawStdEncoding, text, shift)
+			standard := inBase64(base64.RawStdEncoding, text, shift, enough)
 			all = append(all, standard)
 			if bytes.ContainsAny(standard.text, "+/") {
-				all = append(all, inBase64(base64.RawURLEncoding, text, shift))
+				all = append(all, inBase64(base64.RawURLEncoding, text, shift, enough))
 			}
 		}
 	}
-	return append(all, &spelling{text: text, filler: filler, anyCase: needle.AnyCase, folds: needle.Folds})
+	return append(all, &spelling{
+		text: text, filler: filler, anyCase: needle.AnyCase, folds: needle.Folds, enough: enough,
+	})
 }
 
 // inBase64 spells a text that begins shift bytes into one of base64's groups of three.
-func inBase64(encoding *base64.Encoding, text []byte, shift int) *spelling {
+func inBase64(encoding *base64.Encoding, text []byte, shift, enough int) *spelling {
 	encode := func(text []byte) []byte {
 		return encoding.AppendEncode(nil, append(make([]byte, shift), text...))[shift:]
 	}
 	s := &spelling{
-		text: encode(text), filler: encode(bytes.Repeat([]byte("*"), len(text))), form: Base64,
+		text: encode(text), filler: encode(bytes.Repeat([]byte("*"), len(text))), form: Base64, enough: enough,
 		first: [3]int{0b111111, 0b001111, 0b000011}[shift],
 		last:  [3]int{0b111111, 0b110000, 0b111100}[(shift+len(text))%3],
 	}
@@ -104,7 +111,10 @@ func sameBits(a, b byte, bits int) bool {
 // hints returns the start of a text as escapes, UTF-16 and dumps write it.
 func hints(text string) [][]byte {
 	text = text[:min(len(text), 48)]
-	all := [][]byte{[]byte(url.QueryEscape(text)), []byte(html.EscapeString(text)), fmt.Appendf(nil, "%q", text)}
+	all := [][]byte{
+		[]byte(url.QueryEscape(text)), []byte(url.PathEscape(text)), []byte(html.EscapeString(text)),
+		fmt.Appendf(nil, "%q", text), []byte(strings.ReplaceAll(text, "/", `\/`)),
+	}
 	escapes := []string{
 		"%%%02x", "%%25%02x", `\x%02x`, `\\x%02x`, `\u%04x`, `\\u%04x`, `\%03o`, `\%c`, "&#x%x;", "&#%d;",
 	}

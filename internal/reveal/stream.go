@@ -9,7 +9,7 @@ const (
 	// MaxSpan is how many bytes of a stream one match may be spread over.
 	MaxSpan = 64 << 10
 	// BlockSize is how much of a stream is searched at once.
-	BlockSize = 1 << 20
+	BlockSize = 512 << 10
 	// lookBack is how much of the block before is kept as context.
 	lookBack = 16 << 10
 )

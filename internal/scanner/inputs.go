@@ -98,8 +98,8 @@ func (f File) namedFile(value string) string {
 // holdsOutput guesses from a file's name, and its option's, that the scanner writes it.
 func holdsOutput(option, path string) bool {
 	return hasAnySuffix(strings.ToLower(path), ".log", ".out", ".db", ".sqlite", ".sqlite3", ".pid", ".lock") ||
-		hasWord(option, "O", "OUT", "OUTPUT", "OUTFILE", "LOG", "LOGFILE", "REPORT", "RESULT", "RESULTS", "SAVE", "WRITE",
-			"EXPORT", "DUMP", "TRACE", "CACHE", "STATE", "SESSION", "HISTORY", "JAR")
+		hasWord(option, "O", "OUT", "OUTPUT", "OUTFILE", "LOG", "LOGFILE", "REPORT", "RESULT", "RESULTS",
+			"SAVE", "WRITE", "EXPORT", "DUMP", "TRACE", "CACHE", "STATE", "SESSION", "HISTORY", "JAR")
 }
 
 // holdsSecrets guesses likewise that a file holds credentials, which may change within one experiment.

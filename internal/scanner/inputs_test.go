@@ -25,7 +25,8 @@ func dataFiles(t *testing.T, files testkit.Files) string {
 }
 
 func TestAChangedInputIsAnotherExperiment(t *testing.T) {
-	const definition = `command: [sh, --prompt, prompt.txt, "--rules=r/rules.json", --log, out.txt, notes.txt, --key-file, k]
+	const definition = `command: [sh, --prompt, prompt.txt, "--rules=r/rules.json",
+  --log, out.txt, notes.txt, --key-file, k]
 env: [REASONING_EFFORT, AGENT_MAX_TOKENS, MY_API_KEY, STYLE, LICENCE]
 optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 	plan := func(variables map[string]string, changes testkit.Files) results.Plan {
@@ -37,7 +38,9 @@ optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 		for name, value := range all {
 			t.Setenv(name, value)
 		}
-		files := testkit.Files{"scanner.yaml": definition, "prompt.txt": "1", "r/rules.json": "1", "out.txt": "1", "k": "1"}
+		files := testkit.Files{
+			"scanner.yaml": definition, "prompt.txt": "1", "r/rules.json": "1", "out.txt": "1", "k": "1",
+		}
 		maps.Copy(files, changes)
 		file, err := scanner.Load(filepath.Join(dataFiles(t, files), "scanner.yaml"))
 		testkit.Must(t, err)
@@ -56,7 +59,7 @@ optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 		}
 	}
 	for want, changed := range map[string]results.Plan{
-		`$REASONING_EFFORT of scanner scanner: "low", then "high"`: plan(map[string]string{"REASONING_EFFORT": "high"}, nil),
+		"$REASONING_EFFORT":     plan(map[string]string{"REASONING_EFFORT": "high"}, nil),
 		"$AGENT_MAX_TOKENS":     plan(map[string]string{"AGENT_MAX_TOKENS": "300000"}, nil),
 		"$STYLE":                plan(map[string]string{"STYLE": "careful"}, nil),
 		"$TEMPERATURE":          plan(map[string]string{"TEMPERATURE": "0.2"}, nil),

@@ -29,7 +29,8 @@ func TestPreflightNamesWhatIsMissing(t *testing.T) {
 
 func TestVersionIsPickedFromABanner(t *testing.T) {
 	for printed, want := range map[string]string{
-		"__|3|__ Wapiti-3.0.4 (example.test)": "3.0.4", "1.7.2#stable": "1.7.2", "[INF] Version: v3.4.0-rc.1.": "3.4.0-rc.1", "abc123": "abc123",
+		"__|3|__ Wapiti-3.0.4 (example.test)": "3.0.4", "1.7.2#stable": "1.7.2",
+		"[INF] Version: v3.4.0-rc.1.": "3.4.0-rc.1", "abc123": "abc123",
 	} {
 		file := load(t, testkit.Files{"scanner.yaml": "command: sh\nversion_command: [echo, '" + printed + "']"})
 		if got := preflight(t, file).Stamp.Version; got != want {
@@ -50,7 +51,9 @@ func TestDigestFollowsTheScannerAndNotItsPlace(t *testing.T) {
 	if digest("second-key", testkit.Files{"scanner.yaml": "# note\r\n" + definition, "unnamed.py": "2"}) != first {
 		t.Error("another folder, key or comment changed the digest")
 	}
-	for name, content := range map[string]string{"scanner.yaml": definition + "ok_exit_codes: 2", "run": "#!/bin/bash", "scan.py": "2", "rules.yaml": "2"} {
+	for name, content := range map[string]string{
+		"scanner.yaml": definition + "ok_exit_codes: 2", "run": "#!/bin/bash", "scan.py": "2", "rules.yaml": "2",
+	} {
 		if digest("first-key", testkit.Files{name: content}) == first {
 			t.Errorf("a change to %s left the digest as it was", name)
 		}

@@ -70,7 +70,8 @@ func hasAnySuffix(text string, suffixes ...string) bool {
 
 func credentialWord(word string) bool {
 	return slices.Contains([]string{"AUTH", "AUTHORIZATION", "BEARER", "PASS", "PW", "PIN", "PAT", "JWT"}, word) ||
-		hasAnySuffix(word, "KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "COOKIE")
+		hasAnySuffix(word, "KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD",
+			"PASSPHRASE", "CREDENTIALS", "COOKIE")
 }
 
 func credential(name string) bool {

@@ -49,7 +49,8 @@ func TestOtherArgumentsAreNotSecrets(t *testing.T) {
 		`-c|curl -H "Authorization: Bearer $MY_KEY"`, "-H|Accept: application/json", "ssh://deployer@a.test",
 	} {
 		secrets := stamp(t, scanner.FromCommand(strings.Split("sh|"+command, "|"))).Secrets
-		if found := slices.DeleteFunc(secrets, func(s string) bool { return slices.Contains(inherited, s) }); len(found) > 0 {
+		found := slices.DeleteFunc(secrets, func(s string) bool { return slices.Contains(inherited, s) })
+		if len(found) > 0 {
 			t.Errorf("%s: got %q", command, found)
 		}
 	}

@@ -69,7 +69,8 @@ func parseUsage(file gjson.Result) (results.Usage, error) {
 		amount(&usage.OutputTokens, find("output_tokens", "completion_tokens", "outputTokens", "completionTokens",
 			"total_output_tokens", "candidatesTokenCount", "candidates_token_count")),
 		amount(&total, find("total_tokens", "totalTokens", "totalTokenCount", "total_token_count")),
-		amount(&usage.CostUSD, find("cost_usd", "total_cost_usd", "costUSD", "costUsd", "total_cost", "totalCost", "cost")),
+		amount(&usage.CostUSD, find("cost_usd", "total_cost_usd", "costUSD", "costUsd",
+			"total_cost", "totalCost", "cost")),
 	)
 	usedTokens := slices.ContainsFunc([]*int64{usage.InputTokens, usage.OutputTokens, total}, func(count *int64) bool {
 		return count != nil && *count > 0

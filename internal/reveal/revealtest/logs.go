@@ -25,7 +25,7 @@ func Logs() map[string]string {
 		"hexdump": hex.Dump([]byte(hex.EncodeToString(noise[:size/8]))),
 		"base64":  Base64(string(noise)),
 		"text":    lines("[INFO] testing 'AND boolean-based blind - WHERE or HAVING clause' with id %d\n"),
-		"colour":  lines("[\x1b[32mINFO\x1b[0m] testing 'AND boolean-based blind - WHERE or HAVING clause' with id %d\n"),
+		"colour":  lines("[\x1b[32mINFO\x1b[0m] testing 'AND boolean-based blind - WHERE clause' with id %d\n"),
 		"json":    lines(`{"url":"/a?q=%%3Cscript%%3E%d","flag":{"body":"\u003cp\u003e&amp; no flag here\n"}}` + "\n"),
 		"events": lines(`data: {"id":"chatcmpl-9f","object":"chat.completion.chunk","model":"some-model",` +
 			`"choices":[{"index":0,"delta":{"content":"%.4x"},"finish_reason":null}]}` + "\n\n"),
