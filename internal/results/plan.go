@@ -77,7 +77,7 @@ type Scanner struct {
 	NoModel bool `json:"no_model,omitempty"`
 	// Inputs are the variables and files that the scanner reads and Digest does not
 	// cover. "$NAME" gives a variable's value, and any other key a file's digest.
-	Inputs map[string]string `json:"inputs,omitempty"`
+	Inputs map[string]string `json:"inputs,omitempty" since:"2"`
 	// RuleMap turns the scanner's own rule ids into a labelled repository's "check/rule".
 	RuleMap map[string]string `json:"rule_map,omitempty"`
 }
