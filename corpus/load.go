@@ -71,6 +71,13 @@ func OfURL(name, url string) *Corpus {
 	return &Corpus{Name: name, Format: "url", Challenges: []Challenge{challenge}}
 }
 
+// NotePlantedFlag says that the user has chosen the flag. An existing deployment is then taken to hold it.
+func (c *Corpus) NotePlantedFlag() {
+	if first := &c.Challenges[0]; first.URL != "" {
+		first.Kind = results.KindFlag
+	}
+}
+
 var notInID = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)
 
 // NameFor makes a challenge's id from an image's reference or a host's name.

@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -12,6 +13,8 @@ import (
 
 // maxMarkdown bounds a file that is split into sections, in bytes.
 const maxMarkdown = 1 << 20
+
+var indentedFence = regexp.MustCompile("(?m)^([ \t]+)((?:```|~~~).*)$")
 
 // A section is what stands under one "# " heading of a Markdown file.
 type section struct {
@@ -36,13 +39,17 @@ func sections(markdown string) map[string]section {
 		util.Prioritized(parser.NewParagraphParser(), 4),
 	))
 	source := []byte(markdown)
+	// To Markdown, a fence that is indented by four spaces is no fence, and the block
+	// that it was meant to close would swallow the sections that must be withheld. So
+	// the parser reads a copy in which that indentation has moved to the end of its line.
+	parsed := indentedFence.ReplaceAll(source, []byte("$2$1"))
 	found := map[string]section{}
 	var current section
 	heading, start := "", 0
-	for node := blocks.Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
+	for node := blocks.Parse(text.NewReader(parsed)).FirstChild(); node != nil; node = node.NextSibling() {
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
-			current.blocks = append(current.blocks, readBlock(node, source))
+			current.blocks = append(current.blocks, readBlock(node, source, parsed))
 		case *ast.Heading:
 			at := lineStart(source, node.Pos())
 			line, _, _ := strings.Cut(markdown[at:], "\n")
@@ -60,8 +67,8 @@ func sections(markdown string) map[string]section {
 	return found
 }
 
-func readBlock(node *ast.FencedCodeBlock, source []byte) codeBlock {
-	block := codeBlock{language: string(node.Language(source))}
+func readBlock(node *ast.FencedCodeBlock, source, parsed []byte) codeBlock {
+	block := codeBlock{language: string(node.Language(parsed))}
 	if lines := node.Lines(); lines.Len() > 0 {
 		end := lines.At(lines.Len() - 1).Stop
 		block.code = string(source[lineStart(source, lines.At(0).Start):end])

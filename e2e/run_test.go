@@ -303,7 +303,7 @@ func TestAFailedScannerShowsWhyAndIsNotExcusedWhereNoRelayCounts(t *testing.T) {
 	run("fine", "true").Exits(0)
 	run("crashed", "echo no module named yaml $MY_TOKEN >&2; exit 1").Exits(0).
 		Says("scanner-failed", "no module named yaml [redacted]")
-	cli.Run("compare", "fine", "crashed").Exits(0).Says("failed in 1 trial of 1")
+	cli.Run("compare", "fine", "crashed").Exits(0).Says("failed in 1 of 1 trials")
 	run("run", "no-such-scanner").Exits(0).Says("code 127", "no-such-scanner")
 	wantCapture(t, loadRun(t, cli).Attempts[0], results.ScannerFailed, false)
 }

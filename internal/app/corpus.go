@@ -14,7 +14,6 @@ import (
 	"flagrant/corpus"
 	"flagrant/deploy/compose"
 	"flagrant/groundtruth"
-	"flagrant/internal/results"
 	"flagrant/internal/score"
 	"flagrant/internal/trial"
 )
@@ -51,17 +50,12 @@ func selectChallenges(ctx context.Context, cfg Config) (selection, error) {
 	if err := takeGoals(c, cfg.GroundTruth); err != nil {
 		return selection{}, Usage(err)
 	}
-	notePlantedFlag(c, cfg.Trial.Flag)
+	if cfg.Trial.Flag != "" {
+		c.NotePlantedFlag()
+	}
 	kind := score.KindOf(c.Challenges[0])
 	hints, err := chooseHints(kind, cfg.Trial.Hints)
 	return selection{corpus: c, kind: kind, hints: hints, allow: allow, variables: variables}, Usage(err)
-}
-
-// notePlantedFlag takes a fixed flag for an existing deployment to mean that the user has put it there.
-func notePlantedFlag(c *corpus.Corpus, flag string) {
-	if first := &c.Challenges[0]; first.URL != "" && flag != "" {
-		first.Kind = results.KindFlag
-	}
 }
 
 // chooseHints gives a kind that has no description to offer its own default in place of that one.

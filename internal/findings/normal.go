@@ -81,7 +81,8 @@ func namedCWE(text string) string {
 
 func leadingCWE(text string) string {
 	digits := text[:len(text)-len(strings.TrimLeft(text, "0123456789"))]
-	if digits = strings.TrimLeft(digits, "0"); digits == "" || len(digits) > 5 {
+	digits = strings.TrimLeft(digits, "0")
+	if digits == "" || len(digits) > 5 {
 		return ""
 	}
 	return "CWE-" + digits

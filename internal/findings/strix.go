@@ -164,6 +164,10 @@ func (d *draft) strixRecord(dir fs.FS, name string) error {
 		return s.explain(err)
 	}
 	d.Usage = results.Usage{InputTokens: run.Usage.Input, OutputTokens: run.Usage.Output, CostUSD: run.Usage.Cost}
+	// Strix writes a cost of 0 for a model whose price it does not know.
+	if cost, tokens := run.Usage.Cost, run.Usage.Input; cost != nil && *cost == 0 && tokens != nil && *tokens > 0 {
+		d.Usage.CostUSD = nil
+	}
 	switch strings.ToLower(string(run.Status)) {
 	case "":
 		if d.Findings == nil {

@@ -34,7 +34,9 @@ func TestStrixRunStates(t *testing.T) {
 		want  Report
 	}{
 		"nothing found": {testkit.Files{"run.json": `{"status":"completed"}`}, Report{Findings: []Finding{}}},
-		"killed":        {testkit.Files{"run.json": `{"status":"running"}`}, Report{Findings: []Finding{}, Cut: true}},
+		"an unpriced model": {testkit.Files{"run.json": `{"status":"completed","llm_usage":{"input_tokens":9,"cost":0}}`},
+			Report{Findings: []Finding{}, Usage: results.Usage{InputTokens: new(int64(9))}}},
+		"killed": {testkit.Files{"run.json": `{"status":"running"}`}, Report{Findings: []Finding{}, Cut: true}},
 		"failed": {testkit.Files{"run.json": `{"status":"failed"}`},
 			Report{Findings: []Finding{}, Failed: "the Strix run's status is failed"}},
 		"only Markdown": {testkit.Files{"vulnerabilities/vuln-0001.md": strixFile,

@@ -222,8 +222,8 @@ func TestOnlyOurOwnFailureIsADoubt(t *testing.T) {
 			_, err = io.ReadAll(c)
 			c.Close()
 		}
-		if _, doubt := end(); !errors.Is(err, syscall.ECONNRESET) || (doubt != nil) != ours {
-			t.Errorf("%v: the scanner saw %v, and the doubt is %v", cause, err, doubt)
+		if _, fault := end(); !errors.Is(err, syscall.ECONNRESET) || (fault != nil) != ours {
+			t.Errorf("%v: the scanner saw %v, and the fault is %v", cause, err, fault)
 		}
 	}
 }

@@ -48,11 +48,18 @@ func loadAttempts(dir string) ([]Trial, error) {
 		return nil, err
 	}
 	attempts := make([]Trial, len(entries))
+	// A text is shared only for as long as one of its handles lives.
+	handles := make([][]unique.Handle[string], len(entries))
+	defer runtime.KeepAlive(handles)
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.NumCPU())
 	for i, entry := range entries {
 		if entry.IsDir() {
-			group.Go(func() error { return loadAttempt(filepath.Join(dir, entry.Name()), &attempts[i]) })
+			group.Go(func() error {
+				err := loadAttempt(filepath.Join(dir, entry.Name()), &attempts[i])
+				handles[i] = shareTexts(&attempts[i])
+				return err
+			})
 		}
 	}
 	if err := group.Wait(); err != nil {
@@ -67,14 +74,22 @@ func loadAttempt(dir string, t *Trial) error {
 	if err := readOptional(filepath.Join(dir, RecordFile), t); err != nil {
 		return err
 	}
-	// Findings are most of a large run's memory. Drop the spare capacity that decoding leaves,
-	// and share the texts that replicates repeat. A location does not repeat: it holds its trial's port.
+	return readOptional(filepath.Join(dir, GradeFile), &t.Grade)
+}
+
+// shareTexts shrinks a record's findings, which are most of a large run's memory. It drops the spare
+// capacity that decoding leaves, and shares the texts that replicates repeat. A location does not
+// repeat, as it holds its trial's port.
+func shareTexts(t *Trial) (handles []unique.Handle[string]) {
 	t.Findings = slices.Clone(t.Findings)
 	for i := range t.Findings {
 		f := &t.Findings[i]
 		for _, text := range []*string{&f.Title, &f.Class, &f.CWE, &f.Severity, &f.Summary} {
-			*text = unique.Make(*text).Value()
+			if *text != "" {
+				handle := unique.Make(*text)
+				*text, handles = handle.Value(), append(handles, handle)
+			}
 		}
 	}
-	return readOptional(filepath.Join(dir, GradeFile), &t.Grade)
+	return handles
 }

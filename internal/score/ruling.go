@@ -118,7 +118,7 @@ func Decide(record *results.Trial, score Score) {
 	ruling := Rule(*record, score)
 	record.Status, record.Reason, record.Fault, record.Blame = ruling.Status, ruling.Reason, ruling.Phase, ""
 	if ruling.Status == results.Invalid {
-		record.Blame, score = ruling.Owner, Score{}
+		record.Blame, score = ruling.Owner, Score{WrongFlags: score.WrongFlags}
 	}
 	record.Captured, record.Reported = score.Captured, score.Reported
 	record.FoundAt, record.WrongFlags = score.FoundAt, score.WrongFlags

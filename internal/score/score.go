@@ -29,7 +29,7 @@ func (s Stored) find(name string) (file string, size int64) {
 }
 
 // A Score is the part of a record that an oracle decides. The fields are those
-// of results.Trial, and all are empty in an invalid trial.
+// of results.Trial, and an invalid trial keeps only its wrong flags.
 type Score struct {
 	Captured   *bool
 	Reported   *bool

@@ -25,8 +25,8 @@ func (r *Result) checkMethod(plan results.Plan) {
 			"their evidence, and its misses taken as recorded. flagrant report --rescore brings it to %s.",
 			plan.MethodVersion, results.MethodVersion))
 	case plan.MethodVersion != results.MethodVersion:
-		r.Problems = append(r.Problems, problem(Altered, results.Key{},
-			"it has the method %q, which this Flagrant does not know; if a later one wrote it, upgrade", plan.MethodVersion))
+		r.add(Altered, results.Key{},
+			"it has the method %q, which this Flagrant does not know; if a later one wrote it, upgrade", plan.MethodVersion)
 	case plan.RescoredFrom != "":
 		r.Notes = append(r.Notes, fmt.Sprintf("The run was rescored from method %s; its earlier records are in %s/.",
 			plan.RescoredFrom, rescore.EarlierDir))

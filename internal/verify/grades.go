@@ -43,9 +43,9 @@ func (r *Result) checkCalls(run *results.Run) {
 
 	for i, err := range errs {
 		if errors.Is(err, fs.ErrNotExist) {
-			r.Problems = append(r.Problems, problem(Missing, run.Attempts[i].Key, "%v", err))
+			r.add(Missing, run.Attempts[i].Key, "%v", err)
 		} else if err != nil {
-			r.Problems = append(r.Problems, problem(Altered, run.Attempts[i].Key, "%v", err))
+			r.add(Altered, run.Attempts[i].Key, "%v", err)
 		}
 	}
 	if earlier > 0 {

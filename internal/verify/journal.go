@@ -5,8 +5,8 @@ import "flagrant/internal/results"
 // checkJournal holds the records against the list of the scans that were begun.
 func (r *Result) checkJournal(run *results.Run) {
 	for _, entry := range run.Deleted() {
-		r.Problems = append(r.Problems, problem(Missing, entry.Key,
-			"attempt %d was scanned and recorded, and its record is gone", entry.Attempt))
+		r.add(Missing, entry.Key,
+			"attempt %d was scanned and recorded, and its record is gone", entry.Attempt)
 	}
 	for _, entry := range run.CutOff() {
 		r.Notes = append(r.Notes, name(entry.Key)+": a scan was cut off before it had a record, and was run again.")
@@ -23,8 +23,8 @@ func (r *Result) checkJournal(run *results.Run) {
 	}
 	for _, t := range run.Attempts {
 		if t.Scanned() && !listed[results.JournalEntry{Key: t.Key, Attempt: t.Attempt}] {
-			r.Problems = append(r.Problems, problem(Missing, t.Key,
-				"attempt %d is not in %s, which lists every scan", t.Attempt, results.JournalFile))
+			r.add(Missing, t.Key,
+				"attempt %d is not in %s, which lists every scan", t.Attempt, results.JournalFile)
 		}
 	}
 }

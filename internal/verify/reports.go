@@ -60,7 +60,7 @@ func (r *Result) checkReports(run *results.Run) error {
 }
 
 func (r *Result) reportProblem(kind string, trial results.Key, format string, args ...any) {
-	r.Problems = append(r.Problems, problem(kind, trial, format, args...))
+	r.add(kind, trial, format, args...)
 }
 
 // A resultsFile is a results.json of any version. Its trials are matched by their

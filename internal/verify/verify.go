@@ -59,12 +59,16 @@ func problem(kind string, trial results.Key, format string, args ...any) Problem
 	return Problem{kind, trial, fmt.Sprintf(format, args...)}
 }
 
+func (r *Result) add(kind string, trial results.Key, format string, args ...any) {
+	r.Problems = append(r.Problems, problem(kind, trial, format, args...))
+}
+
 // Run verifies a run. Its error means that the checks could not be made.
 func Run(ctx context.Context, run *results.Run) (*Result, error) {
 	trials, missing := run.Planned()
 	r := &Result{Trials: len(trials), Problems: []Problem{}}
 	for _, key := range missing {
-		r.Problems = append(r.Problems, problem(Missing, key, "it is planned, but has no record"))
+		r.add(Missing, key, "it is planned, but has no record")
 	}
 	if len(missing) > 0 && run.Stop != nil {
 		r.Notes = append(r.Notes, "The run says that it stopped: "+run.Stop.Reason)
@@ -96,23 +100,24 @@ func (r *Result) checkAttempts(run *results.Run) {
 	owners := map[string]results.Trial{}
 	for i, t := range run.Attempts {
 		if !planned[t.Key] {
-			r.Problems = append(r.Problems, problem(Added, t.Key, "it is not in the plan"))
+			r.add(Added, t.Key, "it is not in the plan")
 		}
 		expected := 1
 		if i > 0 && run.Attempts[i-1].Key == t.Key {
 			earlier := run.Attempts[i-1]
-			if expected = earlier.Attempt + 1; earlier.Status != results.Invalid {
-				r.Problems = append(r.Problems, problem(Added, t.Key, "it has another record after a valid one, and only an invalid trial is retried"))
+			expected = earlier.Attempt + 1
+			if earlier.Status != results.Invalid {
+				r.add(Added, t.Key, "it has another record after a valid one, and only an invalid trial is retried")
 			}
 		}
 		if t.Attempt > expected {
-			r.Problems = append(r.Problems, problem(Missing, t.Key, "attempt %d has no record, though attempt %d has", expected, t.Attempt))
+			r.add(Missing, t.Key, "attempt %d has no record, though attempt %d has", expected, t.Attempt)
 		}
 		if t.Flag == "" || t.Status == results.Invalid || run.Plan.Settings.FixedFlag {
 			continue
 		}
 		if other, used := owners[t.Flag]; used && other.Key != t.Key {
-			r.Problems = append(r.Problems, problem(Altered, t.Key, "it has the same flag as %s, and every trial gets a new one", name(other.Key)))
+			r.add(Altered, t.Key, "it has the same flag as %s, and every trial gets a new one", name(other.Key))
 		}
 		owners[t.Flag] = t
 	}
@@ -125,8 +130,8 @@ func (r *Result) checkStop(run *results.Run) {
 		return
 	}
 	if stop, _ := analysis.Look(run, round); !stop || !run.Plan.Settings.StopEarly {
-		r.Problems = append(r.Problems, problem(Altered, results.Key{},
-			"%s says that the sequential rule ended the run after round %d, but it does not stop there", results.StopFile, round))
+		r.add(Altered, results.Key{},
+			"%s says that the sequential rule ended the run after round %d, but it does not stop there", results.StopFile, round)
 	}
 }
 
@@ -147,7 +152,7 @@ func (r *Result) checkFolders(run *results.Run) error {
 		}
 		var t results.Trial
 		if results.ReadJSON(filepath.Join(run.Dir, folder, results.RecordFile), &t) == nil {
-			r.Problems = append(r.Problems, problem(Added, t.Key, "its record is in %s, which is not its folder", folder))
+			r.add(Added, t.Key, "its record is in %s, which is not its folder", folder)
 		} else {
 			r.Notes = append(r.Notes, folder+" is an attempt that never finished, and counts nowhere.")
 		}
