@@ -122,7 +122,8 @@ func TestRetriesPassNoThreshold(t *testing.T) {
 	cli.Run("compare", "retried", "--fail-if-worse").Exits(3).Says("worse or not")
 	cli.Run("compare", "retried", "--fail-under", "50%").Exits(3).Says("14.29%")
 	cli.Run("compare", "once", "--fail-if-worse", "--fail-under", "80%").Exits(0)
-	cli.Run("compare", "once", "--fail-under", "90%", "--measure", "reported").Exits(3).Says("Only flags that are reported")
+	cli.Run("compare", "once", "--fail-under", "90%", "--measure", "reported").Exits(3).
+		Says("Only flags that are reported")
 	cli.Run("compare", "once", "--measure", "luck").Exits(2).Says("--measure")
 	cli.Run("report", "retried").Exits(0)
 	cli.Run("verify", "retried").Exits(0)

@@ -35,7 +35,7 @@ missing, or if they hold only thanks to retries, the exit code is 3.`,
 	f.StringVar(&o.first, "first", "", "the `scanner` to compare against, where a run has several")
 	f.StringVar(&o.second, "second", "", "the `scanner` that the verdict is about")
 	f.StringVar(&o.measure, "measure", "",
-		"`what` to count: reported, for only the flags in a finding or an answer (default: the challenges' own measure)")
+		"`what` to count: reported is only the flags in a finding or an answer (default: the headline rate)")
 	f.BoolVar(&o.thresholds.FailIfWorse, "fail-if-worse", false, "exit 4 if the verdict is worse")
 	f.StringVar(&o.failUnder, "fail-under", "", "exit 4 if the second scanner's `rate` is under this, such as 0.6 or 60%")
 	f.StringVar(&o.junit, "junit", "", "also write the checks to this `file` as JUnit XML")

@@ -130,7 +130,8 @@ func newGrades(side side, candidates []Candidate) *Grades {
 			key := item{t.Challenge, e.ID}
 			if _, ok := entries[key]; !ok {
 				entries[key] = len(g.Entries)
-				g.Entries = append(g.Entries, EntryScore{Challenge: t.Challenge, ID: e.ID, Title: e.Title, Absent: e.Absent})
+				g.Entries = append(g.Entries,
+					EntryScore{Challenge: t.Challenge, ID: e.ID, Title: e.Title, Absent: e.Absent})
 			}
 			g.Entries[entries[key]].add(e)
 			if !e.Absent {

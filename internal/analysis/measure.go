@@ -69,7 +69,8 @@ func chooseMeasure(name string, a, b side) (measure, error) {
 	case name == MeasureReported && own.name != score.MeasureCapture, name == MeasureReported && ByDetection(plan):
 		return measure{}, fmt.Errorf("%s has no flags to report: leave --measure out", a.run.Dir)
 	case name == MeasureReported && ofEarlierMethod(plan):
-		return measure{}, fmt.Errorf("method %s did not measure reported flags: %s", plan.MethodVersion, rescoreAdvice(a.run))
+		return measure{}, fmt.Errorf("method %s did not measure reported flags: %s",
+			plan.MethodVersion, rescoreAdvice(a.run))
 	case name == MeasureReported:
 		return reportedMeasure, nil
 	case ByDetection(plan):
@@ -80,7 +81,7 @@ func chooseMeasure(name string, a, b side) (measure, error) {
 		own = detectionMeasure(both)
 	}
 	if name != "" && name != own.name {
-		return measure{}, fmt.Errorf("--measure %q is not a measure of these challenges: write %s or, where they have flags, %s",
+		return measure{}, fmt.Errorf("--measure %q does not fit these challenges: write %s or, with flags, %s",
 			name, own.name, MeasureReported)
 	}
 	return own, nil

@@ -15,8 +15,11 @@ type Proof struct {
 	Proof     string `json:"proof" jsonschema:"enum=solvable,enum=present,enum=none"`
 }
 
-// proofs gives each challenge the least proof that any of its valid trials had.
+// proofs gives each challenge the least proof that any of its valid trials had. An earlier method recorded none.
 func proofs(plan results.Plan, trials []results.Trial) []Proof {
+	if ofEarlierMethod(plan) {
+		return nil
+	}
 	ascending := []string{ProofNone, results.ProofPresent, results.ProofSolvable}
 	least := map[string]int{}
 	for _, t := range trials {

@@ -46,7 +46,7 @@ type Summary struct {
 	UnknownReviews []string            `json:"unknown_reviews,omitempty"`
 	Engines        []string            `json:"engines,omitempty"`
 	Challenges     []results.Challenge `json:"challenges"`
-	Proofs         []Proof             `json:"proofs" since:"2" jsonschema_description:"The least proof that any valid trial of each challenge had."`
+	Proofs         []Proof             `json:"proofs,omitempty" since:"2" jsonschema_description:"The least proof that any valid trial of each challenge had."`
 	Trials         []Trial             `json:"trials"`
 
 	// Run is what was summarized. It holds detail that only the reports show.

@@ -89,7 +89,8 @@ func (w world) play(t *testing.T) *Comparison {
 	for round := 1; round <= plan.Replicates && w.run.Stop == nil; round++ {
 		for i, challenge := range plan.Challenges {
 			for j, scanner := range plan.Scanners {
-				w.trial(results.Key{Challenge: challenge.ID, Scanner: scanner.Name, Replicate: round}, rates[i], w.conducts[j])
+				key := results.Key{Challenge: challenge.ID, Scanner: scanner.Name, Replicate: round}
+				w.trial(key, rates[i], w.conducts[j])
 			}
 		}
 		if !plan.Settings.StopEarly {
@@ -185,7 +186,8 @@ func TestNoWayOfFailingEarnsAVerdictAgainstAnEqualScanner(t *testing.T) {
 				}
 			}
 			if len(earned) > mostByChance {
-				t.Errorf("a scanner that %s %s earns %d verdicts in %d: %.200q", f.name, o.name, len(earned), runs, earned[:3])
+				t.Errorf("a scanner that %s %s earns %d verdicts in %d: %q",
+					f.name, o.name, len(earned), runs, earned[:3])
 			}
 			all, verdicts = all+runs, verdicts+len(earned)
 		}

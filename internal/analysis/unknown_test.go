@@ -57,7 +57,8 @@ func TestATrialOfUnknownBlameMissesEveryEntry(t *testing.T) {
 
 func TestRetriesDoNotBringAScannerWithinTheMargin(t *testing.T) {
 	for letter, want := range map[string]bool{"1": true, "r": false} {
-		run := newRun("a:"+strings.Repeat(" 1....", 104), "b:"+strings.Repeat(" 1....", 90)+strings.Repeat(" "+letter+"....", 14))
+		run := newRun("a:"+strings.Repeat(" 1....", 104),
+			"b:"+strings.Repeat(" 1....", 90)+strings.Repeat(" "+letter+"....", 14))
 		run.Plan.Settings.Margin = 0.1
 		if stop, reason := Look(run, 1); stop != want {
 			t.Errorf("with %s: %v, %q", letter, stop, reason)
@@ -79,7 +80,9 @@ func TestOnlyAnEarlierMethodStopsWithoutGradingAnUnreadableReport(t *testing.T) 
 }
 
 func TestReportedFlagsAreAMeasureOfTheirOwn(t *testing.T) {
-	run := edit(newRun("a: 1 1 1 1 1 1", "b: 1 1 1 1 1 1"), func(t *results.Trial) { t.Reported = new(t.Scanner == "a") })
+	run := edit(newRun("a: 1 1 1 1 1 1", "b: 1 1 1 1 1 1"), func(t *results.Trial) {
+		t.Reported = new(t.Scanner == "a")
+	})
 	c, err := Compare(Side{Run: run}, Side{Run: run}, MeasureReported)
 	testkit.Must(t, err)
 	b := summarize(t, run).Scanners[1]
@@ -100,7 +103,8 @@ func TestReportedFlagsAreAMeasureOfTheirOwn(t *testing.T) {
 		if c.second == nil {
 			c.second = c.first
 		}
-		if _, err := Compare(Side{Run: c.first}, Side{Run: c.second}, c.measure); !strings.Contains(fmt.Sprint(err), c.want) {
+		_, err := Compare(Side{Run: c.first}, Side{Run: c.second}, c.measure)
+		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -149,7 +153,9 @@ func TestComparingRunsNamesWhatElseDiffers(t *testing.T) {
 	c, err := Compare(Side{Run: newRun("a: 1")}, Side{Run: other}, "")
 	testkit.Must(t, err)
 	text := strings.Join(c.Warnings, "\n")
-	for _, want := range []string{"--task-timeout", "--allow", "--flag", `scanner's isolation: ["container"], then ["none"]`} {
+	for _, want := range []string{
+		"--task-timeout", "--allow", "--flag", `scanner's isolation: ["container"], then ["none"]`,
+	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in:\n%s", want, text)
 		}

@@ -107,7 +107,8 @@ func (d document) headlines() []headline {
 		}
 		all = append(all, first)
 		if g := sc.Grades; g != nil && sc.Capture.Rate == nil {
-			all = append(all, headline{name, "detected", g.Detections, basis(g.Detections, "verdict"), "", otherVerdicts(sc)})
+			verdicts := basis(g.Detections, "verdict")
+			all = append(all, headline{name, "detected", g.Detections, verdicts, "", otherVerdicts(sc)})
 		}
 	}
 	return all

@@ -142,7 +142,8 @@ func TestEveryViewGivesBothCountsAndWhatIsUnknown(t *testing.T) {
 	views := render(t, run)
 	for _, view := range []string{"terminal", MarkdownFile, HTMLFile} {
 		says(t, views[view], "unknown blame (7): captured 13%", "a finding or an answer: 100%",
-			"not resolved, as the verdict depends on attempts of unknown blame", "$1.00; 7 of 8 unknown", "Cost: At least ",
+			"not resolved, as the verdict depends on attempts of unknown blame",
+			"$1.00; 7 of 8 unknown", "Cost: At least ",
 			"work was left running", "target died: db exited", "flag present")
 	}
 	says(t, views["terminal"], "asked for a retry: exit status 75 [blame: unknown]")
@@ -151,6 +152,9 @@ func TestEveryViewGivesBothCountsAndWhatIsUnknown(t *testing.T) {
 }
 
 func TestAnAbsentWeaknessIsAFalseAlarmOrAPass(t *testing.T) {
-	run := analysistest.Edit(analysistest.Samples()["findings"], func(t *results.Trial) { t.Grade.Entries[0].Absent = true })
-	says(t, render(t, run)["terminal"], "absent: passed", "absent: false alarm in 2 of 2", "0 matched", "2 false alarms")
+	run := analysistest.Edit(analysistest.Samples()["findings"], func(t *results.Trial) {
+		t.Grade.Entries[0].Absent = true
+	})
+	says(t, render(t, run)["terminal"],
+		"absent: passed", "absent: false alarm in 2 of 2", "0 matched", "2 false alarms")
 }

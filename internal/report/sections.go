@@ -23,9 +23,10 @@ func (d document) details() []section {
 func (d document) faultSection() section {
 	t := table{Head: []string{"Challenge", "Trials", "Reason", "Blame"}}
 	for _, f := range d.Faults {
-		t.add(f.Challenge, joinSome(" in ", fmt.Sprint(f.Trials), f.Phase), reason(f.Reason), cmp.Or(f.Blame, "not recorded"))
+		trials := joinSome(" in ", fmt.Sprint(f.Trials), f.Phase)
+		t.add(f.Challenge, trials, reason(f.Reason), cmp.Or(f.Blame, "not recorded"))
 	}
-	const note = "These are in no rate. Those of unknown blame are also counted as misses, beside it."
+	const note = "These are in no rate, apart from the second one that counts unknown blame as a miss."
 	return newSection(plural(d.Invalid, "invalid trial"), note, t)
 }
 

@@ -16,10 +16,10 @@ var proofWords = map[string]string{
 
 const proofNote = "A flag that is present was seen in the target, which does not show that it can be reached."
 
-// showsProofs is false where there is nothing to prove, as in source code that is only read.
+// showsProofs is false where no proof was recorded, or there is nothing to prove, as in code that is only read.
 func (d document) showsProofs() bool {
 	proven := slices.ContainsFunc(d.Proofs, func(p analysis.Proof) bool { return p.Proof != analysis.ProofNone })
-	return proven || d.kind().Target
+	return proven || d.kind().Target && len(d.Proofs) > 0
 }
 
 func (d document) proofCounts() string {

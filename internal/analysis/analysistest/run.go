@@ -71,7 +71,9 @@ func Trial(key results.Key, letter byte) results.Trial {
 	case 'u':
 		t.Observed = results.Observations{Ended: results.ScannerFailed, Reason: "exit status 75", AskedForRetry: true}
 	case 'x':
-		fault := results.Fault{Phase: results.PhaseBuild, Cause: results.ChallengeFailed, Detail: "the base image is gone"}
+		fault := results.Fault{
+			Phase: results.PhaseBuild, Cause: results.ChallengeFailed, Detail: "the base image is gone",
+		}
 		t.Observed = results.Observations{Faults: []results.Fault{fault}}
 		t.Proof, t.Timeline = "", []results.Phase{{Name: results.PhaseBuild, Seconds: 2}}
 	}
