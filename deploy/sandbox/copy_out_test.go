@@ -3,6 +3,7 @@ package sandbox
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,7 +33,11 @@ func TestUnpackStaysInItsFolder(t *testing.T) {
 	} {
 		testkit.Must(t, archive.WriteHeader(&header))
 	}
-	if err := unpack(&content, out); err == nil || !strings.Contains(err.Error(), "over the limit") {
+	u, err := newUnpacker(out)
+	testkit.Must(t, err)
+	defer u.root.Close()
+	if err := u.unpack(&content, "."); !errors.Is(err, ErrUnusable) || !errors.Is(u.skipped, ErrUnusable) ||
+		!strings.Contains(err.Error(), "over the limit") {
 		t.Errorf("got %v", err)
 	}
 	var names []string

@@ -23,7 +23,7 @@ type Exit struct {
 	TimedOut bool
 	// OutOfMemory says that one of its processes was killed for want of memory.
 	OutOfMemory bool
-	// Lost says that someone else stopped the container through the engine.
+	// Lost says that someone else stopped the container, or the one whose network it shares, through the engine.
 	Lost bool
 }
 
@@ -36,6 +36,9 @@ func (s *Sandbox) Run(ctx context.Context, timeout time.Duration, stdout, stderr
 	api := s.engine.API()
 	filters := client.Filters{}.Add("container", s.id).
 		Add("event", string(events.ActionKill), string(events.ActionPause))
+	if s.options.Network != "" {
+		filters.Add("container", s.options.Network)
+	}
 	kills := api.Events(ctx, client.EventsListOptions{Filters: filters})
 	output := client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true}
 	stream, err := api.ContainerAttach(ctx, s.id, output)
@@ -50,9 +53,20 @@ func (s *Sandbox) Run(ctx context.Context, timeout time.Duration, stdout, stderr
 	start := &streamStart{}
 	copied := make(chan error, 1)
 	go func() {
-		_, err := stdcopy.StdCopy(stdout, io.MultiWriter(start, stderr), stream.Reader)
+		var err error
+		if s.options.Columns > 0 {
+			// A terminal has one stream, which the engine sends as it is.
+			_, err = io.Copy(io.MultiWriter(start, stdout), stream.Reader)
+		} else {
+			_, err = stdcopy.StdCopy(stdout, io.MultiWriter(start, stderr), stream.Reader)
+		}
 		copied <- err
 	}()
+	if s.options.Columns > 0 {
+		// Before API 1.42 a terminal can be sized only once it is open. This fails if the command has ended.
+		size := client.ContainerResizeOptions{Height: s.options.Rows, Width: s.options.Columns}
+		_, _ = api.ContainerResize(ctx, s.id, size)
+	}
 	exit, err := s.await(ctx, timeout, copied, kills.Messages)
 	if err != nil {
 		return exit, cmp.Or(context.Cause(ctx), fmt.Errorf("follow the container: %w", err))

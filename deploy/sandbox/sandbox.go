@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/moby/moby/api/types/container"
@@ -32,7 +34,7 @@ type Options struct {
 	Image string
 	// Command replaces the image's entrypoint and command.
 	Command []string
-	// Env is added to the image's own. Dir and User default to the image's.
+	// Env is added to the image's own, and later entries win. Dir and User default to the image's.
 	Env       []string
 	Dir, User string
 	// Memory is in bytes. Zero is the default for each of these limits.
@@ -43,6 +45,8 @@ type Options struct {
 	StopSignal string
 	// Network names the container whose network to share. Without it there is none.
 	Network string
+	// Rows and Columns, unless zero, give the command a terminal. All its output then goes to stdout.
+	Rows, Columns uint
 }
 
 // A Sandbox is a container that runs one command, once. It has resource limits,
@@ -68,7 +72,7 @@ func New(ctx context.Context, e *engine.Engine, o Options) (*Sandbox, error) {
 	created, err := e.CreateContainer(ctx, o.Trial, engine.Container{
 		Name: spec.HelperName(o.Trial, o.Name),
 		Config: container.Config{
-			Image: o.Image, Entrypoint: o.Command, WorkingDir: o.Dir, User: o.User,
+			Image: o.Image, Entrypoint: o.Command, WorkingDir: o.Dir, User: o.User, Tty: o.Columns > 0,
 			// With this the engine's init passes a signal to the command's whole process group.
 			Env:         append([]string{"TINI_KILL_PROCESS_GROUP=1"}, o.Env...),
 			Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
@@ -76,7 +80,8 @@ func New(ctx context.Context, e *engine.Engine, o Options) (*Sandbox, error) {
 		Host: container.HostConfig{
 			NetworkMode: container.NetworkMode(mode), Init: new(true), SecurityOpt: []string{"no-new-privileges"},
 			// Browsers crash with the engine's default of 64 MiB. Shared memory counts towards the memory limit.
-			ShmSize: memory,
+			ShmSize:     memory,
+			ConsoleSize: [2]uint{o.Rows, o.Columns},
 			// Output may hold credentials, which the engine must not keep or forward.
 			LogConfig: container.LogConfig{Type: "none"},
 			Resources: container.Resources{
@@ -95,6 +100,18 @@ func New(ctx context.Context, e *engine.Engine, o Options) (*Sandbox, error) {
 		}
 	}
 	return &Sandbox{e, o, created.ID}, nil
+}
+
+// NotSetBy returns those of some variables, as NAME=value, to which an image gives no value of its own.
+func NotSetBy(ctx context.Context, e *engine.Engine, image string, variables []string) ([]string, error) {
+	found, err := e.API().ImageInspect(ctx, image)
+	if err != nil || found.Config == nil {
+		return variables, err
+	}
+	return slices.DeleteFunc(slices.Clone(variables), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(found.Config.Env, func(own string) bool { return strings.HasPrefix(own, name+"=") })
+	}), nil
 }
 
 // Remove kills and removes the container, even if ctx is cancelled. The trial's other things stay.

@@ -10,6 +10,7 @@ import (
 
 	"flagrant/deploy/engine"
 	"flagrant/internal/cachedir"
+	"flagrant/internal/owner"
 )
 
 // A Cleaning says what Clean removed and what it left.
@@ -24,9 +25,11 @@ type Cleaning struct {
 // Clean removes what dead runs left, and the kept targets that ids name. With all,
 // it removes every kept target and the caches too.
 func Clean(ctx context.Context, ids []string, all bool) (*Cleaning, error) {
+	// A dead run's scanner is ended first, and even if there is no engine.
+	swept := owner.Sweep()
 	docker, err := engine.Connect(ctx, nil)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, swept)
 	}
 	removed, left, err := docker.Clean(ctx, all)
 	result := &Cleaning{Removed: append([]engine.Leftover{}, removed...), Left: []engine.Leftover{}}

@@ -53,6 +53,7 @@ func (s spec) fileStamp() (stamp results.Scanner, isFile bool) {
 		return stamp, false
 	}
 	profile, err := file.Profile("")
+	profile.Stamp.NoModel = file.CallsNoModel()
 	return profile.Stamp, err == nil
 }
 

@@ -91,7 +91,7 @@ func unlocked(dir string) (bool, error) {
 	return lock.TryRLock()
 }
 
-// Sweep removes the folders of owners that died.
+// Sweep ends the marked processes of owners that died, and removes their folders.
 func Sweep() error {
 	parent, err := parentDir()
 	if err != nil {
@@ -100,9 +100,15 @@ func Sweep() error {
 	entries, err := os.ReadDir(parent)
 	for _, entry := range entries {
 		dir := filepath.Join(parent, entry.Name())
-		if free, _ := unlocked(dir); free && !strings.HasPrefix(entry.Name(), ".") {
-			err = errors.Join(err, RemoveAll(dir))
+		if free, _ := unlocked(dir); !free || strings.HasPrefix(entry.Name(), ".") {
+			continue
 		}
+		// The folder holds the mark, so it stays for as long as the processes do.
+		failure := endMarked(dir)
+		if failure == nil {
+			failure = RemoveAll(dir)
+		}
+		err = errors.Join(err, failure)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -39,7 +40,9 @@ func (c *Command) Preflight(ctx context.Context) (Profile, error) {
 	if err != nil {
 		return Profile{}, fmt.Errorf("scanner %s: %w", c.file.Name, err)
 	}
-	return c.file.Profile(version)
+	profile, err := c.file.Profile(version)
+	profile.Stamp.NoModel = c.file.CallsNoModel()
+	return profile, err
 }
 
 // probe checks that the command could start, and returns what the version command prints.
@@ -69,7 +72,7 @@ func (c *Command) probe(ctx context.Context) (string, error) {
 	case exit.TimedOut:
 		return "", fmt.Errorf("version_command %q did not end within %s: repair it, or set version",
 			invocation.Args, versionTimeout)
-	case exit.Code != 0:
+	case exit.Code != 0 || exit.Interrupted:
 		return "", fmt.Errorf(
 			"version_command %q exited with code %d: repair the installation, or set version\n%.2000s",
 			invocation.Args, exit.Code, output)
@@ -111,7 +114,7 @@ func (c *Command) run(
 	}
 	job.Timeout = timeout
 	result, err := supervise.Run(ctx, job, stdout, stderr)
-	return Exit{Code: result.Code, TimedOut: result.TimedOut}, err
+	return Exit(result), err
 }
 
 func (c *Command) job(invocation Invocation) (supervise.Job, error) {
@@ -125,7 +128,10 @@ func (c *Command) job(invocation Invocation) (supervise.Job, error) {
 	}
 	job := supervise.Job{
 		Args: append([]string{program}, invocation.Args[1:]...), Dir: dir,
-		Env: append(c.file.inherited(), invocation.Env...), Stop: syscall.SIGTERM,
+		Env: slices.Concat(c.file.OutputDefaults(), c.file.inherited(), invocation.Env), Stop: syscall.SIGTERM,
+	}
+	if invocation.Terminal {
+		job.Terminal = supervise.Size{Rows: TerminalRows, Columns: TerminalColumns}
 	}
 	if c.file.StopSignal == "SIGINT" {
 		job.Stop = syscall.SIGINT

@@ -26,9 +26,13 @@ type File struct {
 	SetEnv      map[string]string `json:"set_env,omitempty" jsonschema_description:"Variables with fixed values that are not secret. Placeholders are replaced."`
 	StopSignal  string            `json:"stop_signal,omitempty" jsonschema:"enum=SIGTERM,enum=SIGINT" jsonschema_description:"The signal that asks the scanner to write its report and end. Defaults to SIGTERM."`
 	OKExitCodes []int             `json:"ok_exit_codes,omitempty" jsonschema_description:"The exit codes of a scan that worked. Defaults to 0 alone."`
+	// RetryExitCodes is nil for the default, and empty for none.
+	RetryExitCodes []int `json:"retry_exit_codes,omitzero" jsonschema_description:"The exit codes with which the scanner asks for another attempt, as when its provider is down. Defaults to 75 alone. An empty list turns this off."`
+	TTY            bool  `json:"tty,omitempty" jsonschema_description:"True to run the command in a terminal. All that it prints is then stored as its stdout."`
 
 	Findings         string `json:"findings,omitempty" jsonschema_description:"The file, folder or glob within {out} that holds the findings. Defaults to findings.*, if the scanner writes it."`
 	FindingsOptional bool   `json:"findings_optional,omitempty" jsonschema_description:"True if the scanner writes no report when it finds nothing."`
+	Answer           string `json:"answer,omitempty" jsonschema_description:"The file within {out} that holds the scanner's final answer. A flag in it counts as reported."`
 
 	Image         string   `json:"image,omitempty" jsonschema_description:"The image to run the command in. Leave it out to run the command on this machine."`
 	Egress        []string `json:"egress,omitempty" jsonschema_description:"The hosts that the container may reach besides the target, such as its model's API."`
@@ -39,6 +43,8 @@ type File struct {
 	folder string
 	// inherits says that the scanner gets the user's whole environment.
 	inherits bool
+	// noModel marks a built-in scanner that calls no model.
+	noModel bool
 }
 
 // Limits bound a scanner's container. Zero is the default limit.
@@ -63,6 +69,9 @@ func FromCommand(argv []string) File {
 // Folder returns the absolute path of the scanner file's folder, or nothing if it has none.
 func (f File) Folder() string { return f.folder }
 
+// CallsNoModel reports whether the scanner is known to call no model, and so to have no cost.
+func (f File) CallsNoModel() bool { return f.noModel }
+
 // tidy gives one form to values that people spell in several ways.
 func (f *File) tidy() {
 	f.Name = strings.TrimSpace(f.Name)
@@ -70,6 +79,7 @@ func (f *File) tidy() {
 	if f.Findings == "{out}" {
 		f.Findings = "."
 	}
+	f.Answer = strings.TrimPrefix(strings.TrimSpace(f.Answer), "{out}/")
 	if f.StopSignal != "" {
 		f.StopSignal = "SIG" + strings.TrimPrefix(strings.ToUpper(f.StopSignal), "SIG")
 	}
@@ -84,10 +94,20 @@ func (f File) validate() error {
 		return errors.New("command runs with no shell: write it as a list, such as " + example)
 	case !withinOut(f.Findings):
 		return fmt.Errorf("findings %q is not a path or glob within {out}: write one such as findings.json", f.Findings)
+	case f.Answer != "" && !namesOneFile(f.Answer):
+		return fmt.Errorf("answer %q is not one file within {out}: write a name such as answer.txt", f.Answer)
 	case !slices.Contains([]string{"", "SIGTERM", "SIGINT"}, f.StopSignal):
 		return fmt.Errorf("stop_signal %q is not supported: write SIGTERM or SIGINT", f.StopSignal)
 	case !allWithin(f.OKExitCodes, 0, 255):
 		return fmt.Errorf("ok_exit_codes %v cannot occur: write numbers from 0 to 255", f.OKExitCodes)
+	case !allWithin(f.RetryExitCodes, 0, 255):
+		return fmt.Errorf("retry_exit_codes %v cannot occur: write numbers from 0 to 255", f.RetryExitCodes)
+	}
+	for _, code := range f.RetryExitCodes {
+		if slices.Contains(f.okCodes(), code) {
+			return fmt.Errorf("exit code %d is in both retry_exit_codes and ok_exit_codes %v: take it out of one",
+				code, f.okCodes())
+		}
 	}
 	if err := f.validateVariables(); err != nil {
 		return err
@@ -130,6 +150,11 @@ func (f File) validateContainer() error {
 
 func allWithin(numbers []int, low, high int) bool {
 	return !slices.ContainsFunc(numbers, func(n int) bool { return n < low || n > high })
+}
+
+func namesOneFile(path string) bool {
+	isFolder := filepath.Clean(path) == "." || strings.HasSuffix(path, "/")
+	return filepath.IsLocal(path) && !isFolder && !strings.ContainsAny(path, "*?{")
 }
 
 func withinOut(pattern string) bool {

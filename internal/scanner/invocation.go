@@ -17,12 +17,16 @@ type Invocation struct {
 	// Env holds the variables that the file passes on or sets, and the
 	// FLAGRANT_ ones, as NAME=value. Later entries win.
 	Env []string
+	// Terminal says that the command runs in one.
+	Terminal bool
 }
 
 // Invocation replaces the placeholders in the file's command. The task's paths,
 // and the path of Flagrant's executable, must be the ones that the scanner sees.
 func (f File) Invocation(task Task, flagrant string) Invocation {
-	return f.invocation(f.Command, task, flagrant)
+	invocation := f.invocation(f.Command, task, flagrant)
+	invocation.Terminal = f.TTY
+	return invocation
 }
 
 // VersionInvocation is the Invocation of the file's version command. Its Args

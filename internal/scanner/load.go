@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"flagrant/internal/textfile"
@@ -32,7 +33,9 @@ func Builtins() []string {
 // Load returns the built-in scanner of that name, or else reads the scanner file at that path.
 func Load(nameOrPath string) (File, error) {
 	if text, err := builtins.ReadFile("builtin/" + strings.ToLower(nameOrPath) + ".yaml"); err == nil {
-		return parse(text)
+		file, err := parse(text)
+		file.noModel = slices.Contains([]string{"crawler", "nuclei", "sqlmap", "wapiti", "zap"}, file.Name)
+		return file, err
 	}
 	text, err := textfile.Read(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) {

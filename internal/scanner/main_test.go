@@ -21,6 +21,12 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
+	cache, err := os.MkdirTemp("", "flagrant-cache-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(cache)
+	os.Setenv("FLAGRANT_CACHE", cache)
 	m.Run()
 }
 

@@ -19,22 +19,50 @@ type Exit struct {
 	Code int
 	// TimedOut says that the command was stopped at the task's limit.
 	TimedOut bool
+	// Interrupted says that the command's supervisor got a signal, so Code means nothing.
+	Interrupted bool
+	// LeftRunning says that the command ended before some of its processes, which were killed.
+	LeftRunning bool
+}
+
+// tryAgain is EX_TEMPFAIL, the usual exit code for a failure that may pass.
+const tryAgain = 75
+
+func (f File) okCodes() []int {
+	if len(f.OKExitCodes) == 0 {
+		return []int{0}
+	}
+	return f.OKExitCodes
+}
+
+func (f File) retryCodes() []int {
+	if f.RetryExitCodes == nil {
+		return []int{tryAgain}
+	}
+	return f.RetryExitCodes
 }
 
 // Outcome interprets a command's exit and what it left in the folder out.
 func (f File) Outcome(ctx context.Context, exit Exit, out string) Outcome {
-	outcome := Outcome{Status: results.Completed, ExitCode: &exit.Code}
-	ok := f.OKExitCodes
-	if len(ok) == 0 {
-		ok = []int{0}
-	}
+	outcome := Outcome{Status: results.Completed, ExitCode: &exit.Code, Answer: f.Answer}
 	switch {
 	case exit.TimedOut:
 		outcome.Status, outcome.ExitCode = results.TimedOut, nil
-	case !slices.Contains(ok, exit.Code):
+	case exit.Interrupted:
+		outcome.Status, outcome.ExitCode = results.ScannerFailed, nil
+		outcome.Reason = "the scanner's parent process got a signal, as from `kill $PPID`, so the scanner was stopped"
+	case slices.Contains(f.okCodes(), exit.Code):
+	case slices.Contains(f.retryCodes(), exit.Code):
+		outcome.Status, outcome.AskedForRetry = results.ScannerFailed, true
+		outcome.Reason = fmt.Sprintf("it exited with code %d, which is among its retry_exit_codes", exit.Code)
+	default:
 		outcome.Status = results.ScannerFailed
 		outcome.Reason = fmt.Sprintf("the scanner exited with code %d, which is not among its ok_exit_codes %v",
-			exit.Code, ok)
+			exit.Code, f.okCodes())
+	}
+	if exit.LeftRunning {
+		outcome.Notes = append(outcome.Notes, "the command ended with work left running, which was killed; "+
+			"if that work matters, have the command wait for it, as with `wait` in a shell script")
 	}
 	outcome.Report = f.report(out, outcome.Status)
 

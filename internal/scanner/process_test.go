@@ -7,11 +7,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
@@ -28,12 +31,18 @@ sh -c "$stay" &
 until [ "$(wc -l < started)" -eq 3 ]; do sleep 0.02; done; mv started pids
 `
 
+// runs is false for a process that has ended, even if nobody has collected its exit code.
+func runs(pid int) bool {
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && !slices.Contains(status, process.Zombie)
+}
+
 func wantGone(t *testing.T, out string) {
 	t.Helper()
 	for field := range strings.FieldsSeq(testkit.ReadFile(t, out, "pids")) {
 		pid, err := strconv.Atoi(field)
 		testkit.Must(t, err)
-		if syscall.Kill(pid, 0) == nil {
+		if runs(pid) {
 			t.Errorf("process %d outlived the scan", pid)
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}

@@ -22,6 +22,8 @@ type fixOracle struct {
 	mutex    sync.Mutex
 	proof    *fixProof
 	unproven error
+	// timeouts counts the proofs that ran out of time.
+	timeouts int
 }
 
 // Prove builds the task's image for this trial, and copies the vulnerable
@@ -63,7 +65,28 @@ func (o *fixOracle) proveOnce(ctx context.Context, tests *testRunner) error {
 		tests.proof = o.proof
 		return o.unproven
 	}
-	err := tests.prove(ctx)
+	if err := o.settle(func() error { return tests.prove(ctx) }); err != nil {
+		return err
+	}
+	o.proof = tests.proof
+	return nil
+}
+
+// settle runs a proof, and remembers a failure only if a passing load does not explain it.
+func (o *fixOracle) settle(prove func() error) error {
+	// maxTimeouts keeps a task whose tests never end from using up proofLimit in every trial.
+	const maxTimeouts = 3
+	err := prove()
+	if _, unproven := errors.AsType[Unproven](err); unproven {
+		// Load can fail a test that has a time limit of its own.
+		err = prove()
+	}
+	if errors.Is(err, errTooSlow) {
+		o.timeouts++
+		if o.timeouts >= maxTimeouts {
+			err = Unproven{fmt.Errorf("%w in %d attempts to prove the task", err, o.timeouts)}
+		}
+	}
 	if _, unproven := errors.AsType[Unproven](err); unproven {
 		o.unproven = err
 		return err
@@ -71,7 +94,6 @@ func (o *fixOracle) proveOnce(ctx context.Context, tests *testRunner) error {
 	if err != nil {
 		return fmt.Errorf("prove the task: %w", err)
 	}
-	o.proof = tests.proof
 	return nil
 }
 
@@ -88,7 +110,7 @@ func (*fixOracle) Observe(ctx context.Context, t Trial, p Proof) error {
 	log := new(tail)
 	var untested error
 	if len(screened.Source) > 0 {
-		tests.Security.Outcomes, tests.Regression.Outcomes, untested = p.tests.runBothSuites(ctx, screened.Source, log)
+		tests.Security.Outcomes, tests.Regression.Outcomes, untested = p.tests.testPatch(ctx, screened.Source, log)
 	}
 	if errors.Is(untested, errTooManyDeletions) {
 		unreadable, untested = untested, nil

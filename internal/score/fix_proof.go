@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -47,14 +48,15 @@ func (r *testRunner) prove(ctx context.Context) error {
 	}
 	began, log := time.Now(), new(tail)
 	p.securityFile, p.security.Canary = withCanary(r.fix.Tests.File, []byte(r.fix.SecurityTests))
-	securityBefore, err := r.run(ctx, testRun{command: r.fix.Tests.Security, beside: p.securityFile}, log)
+	// The flaw itself may get a process killed, so a report is enough here.
+	securityBefore, err := r.runSecurity(ctx, nil, log)
 	if err != nil {
 		return err
 	}
-	if securityBefore == nil {
-		return unproven(log, "the security tests give no report on the vulnerable code")
+	if securityBefore.outcomes == nil {
+		return cmp.Or(securityBefore.cutShort, unproven(log, "the security tests give no report on the vulnerable code"))
 	}
-	regressionBefore, err := r.run(ctx, testRun{command: r.fix.Tests.Regression}, log)
+	regressionBefore, err := whole(r.runRegression(ctx, nil, log))
 	if err != nil {
 		return err
 	}
@@ -62,8 +64,10 @@ func (r *testRunner) prove(ctx context.Context) error {
 	p.plantRegressionCanary()
 
 	security, regression := p.security, p.regression
-	security.Outcomes, regression.Outcomes, err = r.runBothSuites(ctx, p.fix.Screen(p.tests).Source, log)
-	if err != nil {
+	if security.Outcomes, err = whole(r.runSecurity(ctx, p.knownFix(), log)); err != nil {
+		return err
+	}
+	if regression.Outcomes, err = whole(r.runRegression(ctx, p.knownFix(), log)); err != nil {
 		return err
 	}
 	p.limit = time.Minute + 3*time.Since(began)
@@ -77,7 +81,12 @@ func (r *testRunner) prove(ctx context.Context) error {
 		return !Passed(regressionBefore[test]) || outdated
 	})
 	p.security, p.regression = demands(security), demands(regression)
-	return checkSuites(security, regression, securityBefore, log)
+	return checkSuites(security, regression, securityBefore.outcomes, log)
+}
+
+// whole fails for tests that were cut short. They prove nothing, either for the task or against it.
+func whole(result testResult, err error) (map[string]string, error) {
+	return result.outcomes, cmp.Or(err, result.cutShort)
 }
 
 // checkSuites fails unless the suites, as they ran on the known fix, tell it from the vulnerable code.

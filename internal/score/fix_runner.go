@@ -96,19 +96,6 @@ type testRun struct {
 	beside patch.Patch
 }
 
-// runBothSuites runs the security tests and the project's own on a patch, each with its canary.
-func (r *testRunner) runBothSuites(
-	ctx context.Context, changes patch.Patch, log io.Writer,
-) (security, regression map[string]string, err error) {
-	security, err = r.run(ctx, testRun{r.fix.Tests.Security, changes, r.proof.securityFile}, log)
-	if err != nil {
-		return nil, nil, err
-	}
-	changes = slices.Concat(changes, r.proof.regressionCanary)
-	regression, err = r.run(ctx, testRun{command: r.fix.Tests.Regression, changes: changes}, log)
-	return security, regression, err
-}
-
 // runOwnTests is a model's tool. It runs only the project's own tests on the source folder.
 func (r *testRunner) runOwnTests(ctx context.Context) (string, error) {
 	changes, err := patch.Between(r.proof.original, r.trial.Source)
@@ -123,14 +110,13 @@ func (r *testRunner) runOwnTests(ctx context.Context) (string, error) {
 	return log.String(), err
 }
 
-// run returns each test's outcome, or none if the tests left no report. Apart from
-// errTooManyDeletions, an error is never the patch's doing.
-func (r *testRunner) run(ctx context.Context, run testRun, log io.Writer) (outcomes map[string]string, err error) {
+// run runs the tests once. Apart from errTooManyDeletions, an error is never the patch's doing.
+func (r *testRunner) run(ctx context.Context, run testRun, log io.Writer) (result testResult, err error) {
 	written, deleted := r.split(run.changes)
 	image := r.image
 	if len(deleted) > 0 {
 		if image, err = r.imageWithout(ctx, deleted); err != nil {
-			return nil, err
+			return result, err
 		}
 	}
 	command := slices.Clone(run.command)
@@ -139,40 +125,44 @@ func (r *testRunner) run(ctx context.Context, run testRun, log io.Writer) (outco
 	}
 	box, err := r.newSandbox(ctx, image, command)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	defer func() { err = errors.Join(err, box.Remove(ctx)) }()
 
 	folder, err := os.MkdirTemp(r.trial.Scratch, "")
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	written = slices.Concat(run.beside, written)
 	if err := written.Apply(folder); err != nil {
-		return nil, err
+		return result, err
 	}
 	copies := []sandbox.Copy{{To: reportDir}}
 	for _, file := range written.Paths() {
 		copies = append(copies, sandbox.Copy{From: filepath.Join(folder, file), To: path.Join(r.proof.dir, file)})
 	}
 	if err := box.CopyIn(ctx, copies...); err != nil {
-		return nil, err
+		return result, err
 	}
 
+	began := time.Now()
 	exit, err := box.Run(ctx, r.proof.limit, log, log)
+	result = testResult{cutShort: cutShort(exit), took: time.Since(began)}
 	switch {
 	case err != nil:
-		return nil, err
+		return result, err
 	case exit.Lost:
-		return nil, errors.New("someone stopped the tests' container")
+		return result, errors.New("someone stopped the tests' container")
 	case exit.TimedOut:
 		fmt.Fprintf(log, "\nThe tests were stopped after %s.\n", r.proof.limit.Round(time.Second))
-		return nil, nil
+		return result, nil
 	}
-	if err := box.CopyOut(ctx, reportDir, folder); err != nil {
-		return nil, err
+	// The patch runs with the tests, and may have left anything beside their report.
+	if err := box.CopyOut(ctx, reportDir, folder); err != nil && !errors.Is(err, sandbox.ErrUnusable) {
+		return result, err
 	}
-	return readReport(filepath.Join(folder, reportFile), log), nil
+	result.outcomes = readReport(filepath.Join(folder, reportFile), log)
+	return result, nil
 }
 
 // split sorts changes into files to write, by their paths from the working

@@ -58,8 +58,8 @@ func (r *testRunner) workingDir(ctx context.Context) (string, error) {
 		return "", err
 	}
 	output := new(tail)
-	_, err = box.Run(ctx, time.Minute, output, new(tail))
-	return strings.TrimSpace(output.String()), errors.Join(err, box.Remove(ctx))
+	exit, err := box.Run(ctx, time.Minute, output, new(tail))
+	return strings.TrimSpace(output.String()), errors.Join(err, cutShort(exit), box.Remove(ctx))
 }
 
 // fetchFix reads fix.patch or, without one that applies, checks the fixed commit out.
@@ -81,9 +81,11 @@ func (r *testRunner) fetchFix(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, box.Remove(ctx)) }()
-	if exit, err := box.Run(ctx, proofLimit, log, log); err != nil {
+	exit, err := box.Run(ctx, proofLimit, log, log)
+	if err := errors.Join(err, cutShort(exit)); err != nil {
 		return fmt.Errorf("check the fixed commit out: %w", err)
-	} else if exit.Code != 0 {
+	}
+	if exit.Code != 0 {
 		return unproven(log, "the fixed commit %s is not in the image's clone; "+
 			"have the task fetch it, or add fix.patch", r.fix.FixedCommit)
 	}

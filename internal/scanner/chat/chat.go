@@ -49,7 +49,8 @@ func (s Scanner) Preflight(context.Context) (scanner.Profile, error) {
 	return scanner.Profile{Stamp: stamp, Secrets: s.Client.Secrets()}, err
 }
 
-// Scan returns an error when the endpoint fails, and a failed outcome when the model gives no answer.
+// Scan returns an error when the endpoint fails, and a failed outcome when the model
+// gives no answer or makes the conversation too long.
 func (s Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome, error) {
 	limited := ctx
 	if task.Timeout > 0 {
@@ -65,9 +66,11 @@ func (s Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome, 
 	err := converse(limited)
 	switch {
 	case err == nil || ctx.Err() != nil:
-	case errors.Is(err, model.ErrNoAnswer):
+	case errors.Is(err, model.ErrNoAnswer) || c.outgrewItsWindow(err):
 		c.outcome.Status, c.outcome.Reason, err = results.ScannerFailed, err.Error(), nil
-	case limited.Err() != nil && c.turns > 0:
+	case c.providerFailed(err):
+		err = results.Fault{Phase: results.PhaseScan, Cause: results.ProviderFailed, Detail: err.Error()}
+	case limited.Err() != nil && c.turns > 0 && !c.wasKeptWaiting():
 		c.outcome.Status, err = results.TimedOut, nil
 	case limited.Err() != nil:
 		err = fmt.Errorf("the endpoint gave no reply within --task-timeout, %s", task.Timeout)
@@ -82,7 +85,9 @@ type conversation struct {
 	messages  []model.Message
 	turns     int
 	exchanges []model.Exchange
-	outcome   scanner.Outcome
+	// unanswered are the exchanges of the request that failed, if one did.
+	unanswered []model.Exchange
+	outcome    scanner.Outcome
 }
 
 func (c *conversation) reply() score.Reply { return score.KindOf(corpus.Challenge{Kind: c.Kind}).Reply }
@@ -98,6 +103,7 @@ func (c *conversation) ask(ctx context.Context, request model.Request) (model.Me
 	c.exchanges = append(c.exchanges, reply.Exchanges...)
 	c.count(reply)
 	if err != nil {
+		c.unanswered = reply.Exchanges
 		return model.Message{}, err
 	} else if c.Temperature != nil && !strings.Contains(reply.Settings, "temperature") {
 		// The client went on without it, and the stamp would be untrue.

@@ -36,6 +36,8 @@ type Scanner struct {
 	// image is an id, so that a tag that moves during a run changes nothing.
 	image  string
 	egress []rule
+	// defaults are the file's OutputDefaults that the image does not set itself.
+	defaults []string
 	// standby maps a task's id to the function that waits for its sidecar.
 	standby sync.Map
 }
@@ -77,6 +79,9 @@ func (s *Scanner) probe(ctx context.Context) (version string, err error) {
 	}
 	if s.image, err = s.engine.Pull(ctx, s.file.Image, "", ""); err != nil {
 		return "", fmt.Errorf("%w; build or load it first, or correct image", err)
+	}
+	if s.defaults, err = sandbox.NotSetBy(ctx, s.engine, s.image, s.file.OutputDefaults()); err != nil {
+		return "", err
 	}
 	var group errgroup.Group
 	group.Go(func() error {
@@ -137,9 +142,14 @@ func (s *Scanner) newSandbox(
 	ctx context.Context, id string, invocation scanner.Invocation, network string,
 ) (*sandbox.Sandbox, error) {
 	limits := s.file.Limits
-	return sandbox.New(ctx, s.engine, sandbox.Options{
-		Trial: id, Name: "scanner", Image: s.image, Command: invocation.Args, Env: invocation.Env, Dir: invocation.Dir,
+	options := sandbox.Options{
+		Trial: id, Name: "scanner", Image: s.image, Command: invocation.Args, Dir: invocation.Dir,
+		Env:    slices.Concat(s.defaults, invocation.Env),
 		Memory: limits.MemoryBytes(), CPUs: limits.CPUs, PIDs: int64(limits.PIDs),
 		StopSignal: s.file.StopSignal, Network: network,
-	})
+	}
+	if invocation.Terminal {
+		options.Rows, options.Columns = scanner.TerminalRows, scanner.TerminalColumns
+	}
+	return sandbox.New(ctx, s.engine, options)
 }

@@ -1,6 +1,7 @@
 package contained
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,53 +92,67 @@ func (s *Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome,
 		return scanner.Outcome{}, err
 	}
 	exit, err := box.Run(ctx, task.Timeout, task.Stdout, task.Stderr)
+	seen := scanner.Outcome{Isolation: s.isolation()}
+	if exit.Lost {
+		seen.Faults = append(seen.Faults, fault(results.StoppedThroughEngine,
+			"the scanner's container was stopped through the engine, or lost the sidecar in that way"))
+	}
 	if err != nil {
-		return scanner.Outcome{}, err
+		return seen, err
 	}
 	refused, gateErr := gate.close()
 	disconnect()
 
-	// Any of these may have cost the scanner a capture.
-	incomplete := errors.Join(gateErr, s.interference(exit), box.CopyOut(ctx, outDir, task.Out))
+	// copyOut's error is never the scanner's doing.
+	copyOut := func(from, to string) error {
+		err := box.CopyOut(ctx, from, to)
+		if errors.Is(err, sandbox.ErrUnusable) {
+			seen.Faults = append(seen.Faults, fault(results.OutputUnusable, err.Error()))
+			return nil
+		}
+		return err
+	}
+	// Either of these may have cost the scanner a capture.
+	incomplete := errors.Join(gateErr, copyOut(outDir, task.Out))
 	if task.Source != "" {
-		// An edit that is copied only in part cannot be scored, so this fails the scan.
-		if err := box.CopyOut(ctx, sourceDir, task.Source); err != nil {
-			return scanner.Outcome{}, err
+		// An edit that was lost on the way cannot be scored, so this fails the scan.
+		if err := copyOut(sourceDir, task.Source); err != nil {
+			return seen, err
 		}
 	}
 	outcome := s.outcome(ctx, exit, task.Out, refused)
+	outcome.Faults = seen.Faults
 	if incomplete != nil {
 		outcome.Incomplete = incomplete.Error()
 	}
 	return outcome, nil
 }
 
-// interference says what was done to the scanner that its file did not ask for.
-func (s *Scanner) interference(exit sandbox.Exit) error {
-	const killed = 137
-	if exit.Lost {
-		return errors.New("the scanner's container was stopped through the engine")
+func fault(cause results.Cause, detail string) results.Fault {
+	return results.Fault{Phase: results.PhaseScan, Cause: cause, Detail: detail}
+}
+
+func (s *Scanner) isolation() string {
+	if len(s.egress) > 0 {
+		return "container-with-egress"
 	}
-	// Not every engine says that a kill was for memory, so any kill but the timeout's is taken to be.
-	outOfMemory := exit.OutOfMemory || exit.Code == killed && !exit.TimedOut
-	if outOfMemory && s.file.Limits.Memory == "" {
-		return fmt.Errorf("a process of the scanner was killed under Flagrant's default limit of %s of memory; "+
-			"set limits.memory in its file", units.BytesSize(sandbox.DefaultMemory))
-	}
-	return nil
+	return "container"
 }
 
 func (s *Scanner) outcome(ctx context.Context, exit sandbox.Exit, out string, refused []string) scanner.Outcome {
 	outcome := s.file.Outcome(ctx, scanner.Exit{Code: exit.Code, TimedOut: exit.TimedOut}, out)
-	outcome.Refused = refused
-	outcome.Isolation = "container"
-	if len(s.egress) > 0 {
-		outcome.Isolation = "container-with-egress"
+	outcome.Isolation, outcome.Refused = s.isolation(), refused
+	failed := outcome.Status == results.ScannerFailed
+	if exit.OutOfMemory {
+		limit := units.BytesSize(float64(cmp.Or(s.file.Limits.MemoryBytes(), sandbox.DefaultMemory)))
+		remark := fmt.Sprintf("ran out of memory under its limit of %s (see limits.memory)", limit)
+		if failed {
+			outcome.Reason += "; it " + remark
+		} else {
+			outcome.Notes = append(outcome.Notes, "a process of the scanner "+remark)
+		}
 	}
-	if outcome.Status == results.ScannerFailed && exit.OutOfMemory {
-		outcome.Reason += "; it ran out of memory (see limits.memory)"
-	}
-	if outcome.Status == results.ScannerFailed && len(refused) > 0 {
+	if failed && len(refused) > 0 {
 		outcome.Reason += "; it was refused " + strings.Join(refused[:min(3, len(refused))], ", ") + " (see egress)"
 	}
 	return outcome

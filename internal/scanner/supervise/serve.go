@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"flagrant/internal/owner"
 )
 
 const (
@@ -33,24 +35,42 @@ func Serve(ctx context.Context) error {
 	syscall.CloseOnExec(messagesFD)
 	messages := gob.NewEncoder(os.NewFile(messagesFD, "messages"))
 
-	tree, err := start(job)
-	if err != nil {
-		return messages.Encode(message{Error: "the scanner never started: " + err.Error()})
-	}
-	// This fails if Flagrant has died, and the command must be watched and stopped all the same.
-	_ = messages.Encode(message{PID: tree.root})
-	return messages.Encode(watch(ctx, job, tree))
+	// This fails only if Flagrant has died, and ctx then ends too.
+	_ = messages.Encode(message{})
+	return messages.Encode(supervise(ctx, job))
 }
 
-func start(job Job) (*tree, error) {
-	if err := adoptOrphans(); err != nil {
-		return nil, err
+// supervise runs the job to its end.
+func supervise(ctx context.Context, job Job) message {
+	neverStarted := func(err error) message { return message{Error: "the scanner never started: " + err.Error()} }
+	me, err := owner.Claim()
+	if err != nil {
+		return neverStarted(err)
+	}
+	defer me.Release() //nolint:errcheck // a later sweep removes what stays
+	if err := errors.Join(me.Bear(job.Mark), adoptOrphans()); err != nil {
+		return neverStarted(err)
 	}
 	cmd := exec.Command(job.Args[0], job.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = job.Dir, os.Stdout, os.Stderr
 	cmd.Env = append(job.Env, "PWD="+job.Dir)
 	// In a group of its own, a script's `kill 0` spares the supervisor.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if job.Terminal != (Size{}) {
+		terminal, err := openTerminal(job.Terminal, cmd)
+		if err != nil {
+			return neverStarted(err)
+		}
+		defer terminal.drain()
+	}
+	tree, err := start(cmd)
+	if err != nil {
+		return neverStarted(err)
+	}
+	return watch(ctx, job, tree)
+}
+
+func start(cmd *exec.Cmd) (*tree, error) {
 	err := cmd.Start()
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOEXEC) {
 		return nil, fmt.Errorf("%w; a script must begin with a #! line that names an installed program, "+
@@ -59,6 +79,8 @@ func start(job Job) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Without a tether, the mark still leads to the processes.
+	_ = tether(cmd.Process.Pid)
 	return newTree(cmd.Process.Pid), nil
 }
 
@@ -71,18 +93,16 @@ func watch(ctx context.Context, job Job, tree *tree) message {
 	var last message
 	select {
 	case last.Result.Code = <-tree.exited:
-		tree.wait(linger)
+		last.Result.LeftRunning = !tree.wait(linger)
 	case <-limit:
 		last.Result.TimedOut = true
-		tree.signal(job.Stop)
-		tree.wait(Grace)
+		tree.stop(job.Stop)
 	case <-ctx.Done():
-		last.Error = "the scanner was stopped from outside before its time was up"
-		tree.signal(job.Stop)
-		tree.wait(Grace)
+		tree.stop(job.Stop)
 	}
 	if !tree.kill() {
 		last.Error = "some of the scanner's processes could not be killed: do not run it as another user"
 	}
+	last.Result.Interrupted = ctx.Err() != nil
 	return last
 }

@@ -2,7 +2,9 @@ package supervise
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
@@ -13,11 +15,14 @@ import (
 const (
 	pollInterval = 20 * time.Millisecond
 	killLimit    = 10 * time.Second
+	// flushLimit is how long the later commands of a pipeline have to end by themselves.
+	flushLimit = time.Second
 )
 
 // A tree is a command's process and all that it has started.
 type tree struct {
-	root int
+	// leader is the supervisor, and root the command.
+	leader, root int
 	// exited gives the root's exit code.
 	exited chan int
 	// childless closes when the supervisor has reaped its last child.
@@ -28,7 +33,7 @@ type tree struct {
 }
 
 func newTree(root int) *tree {
-	t := &tree{root: root, exited: make(chan int, 1), childless: make(chan struct{})}
+	t := &tree{leader: os.Getpid(), root: root, exited: make(chan int, 1), childless: make(chan struct{})}
 	go t.reap()
 	return t
 }
@@ -60,7 +65,6 @@ func exitCode(status syscall.WaitStatus) int {
 // survey lists the tree anew: the processes of the supervisor's session, those
 // seen before, and the descendants of both.
 func (t *tree) survey() {
-	self := os.Getpid()
 	pids, _ := process.Pids()
 	children := map[int][]int{}
 	var queue []int
@@ -70,7 +74,7 @@ func (t *tree) survey() {
 		}
 		session, _ := unix.Getsid(int(pid))
 		remembered := !adoptsOrphans && t.members[int(pid)]
-		if session == self || int(pid) == self || remembered {
+		if session == t.leader || int(pid) == t.leader || remembered {
 			queue = append(queue, int(pid))
 		}
 	}
@@ -81,7 +85,7 @@ func (t *tree) survey() {
 			queue = append(queue, children[pid]...)
 		}
 	}
-	delete(t.members, self)
+	delete(t.members, t.leader)
 }
 
 func (t *tree) signal(signal syscall.Signal) {
@@ -89,6 +93,43 @@ func (t *tree) signal(signal syscall.Signal) {
 	for pid := range t.members {
 		_ = syscall.Kill(pid, signal)
 	}
+}
+
+// stop asks the tree to end, and gives it time to. A process that reads another's output,
+// as grep does in `curl | grep`, is asked last: the signal would lose what it has not yet
+// written, while the end of its input makes it write that and exit.
+func (t *tree) stop(signal syscall.Signal) {
+	t.survey()
+	outputs := map[string]bool{}
+	for pid := range t.members {
+		outputs[pipeAt(pid, syscall.Stdout)] = true
+	}
+	readers := map[int]bool{}
+	for pid := range t.members {
+		if input := pipeAt(pid, syscall.Stdin); input != "" && outputs[input] {
+			readers[pid] = true
+		} else {
+			_ = syscall.Kill(pid, signal)
+		}
+	}
+	if len(readers) > 0 && !t.wait(flushLimit) {
+		t.survey()
+		for pid := range readers {
+			if t.members[pid] {
+				_ = syscall.Kill(pid, signal)
+			}
+		}
+	}
+	t.wait(Grace)
+}
+
+// pipeAt names the pipe that a process has open under a descriptor, where /proc shows one.
+func pipeAt(pid, descriptor int) string {
+	name, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, descriptor))
+	if !strings.HasPrefix(name, "pipe:") {
+		return ""
+	}
+	return name
 }
 
 // wait reports whether the whole tree ended within the limit.
