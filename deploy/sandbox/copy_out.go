@@ -18,6 +18,9 @@ import (
 const (
 	maxCopyBytes   = 16 << 30
 	maxCopyEntries = 500_000
+	// The engine silently leaves out a path over 4,096 bytes. Such a path has
+	// a folder past this length, which the engine does send.
+	maxCopyPath = 3500
 	// Past a limit, this many more requests may bring this many more entries.
 	maxSalvageRequests = 200
 	maxSalvageEntries  = 10_000

@@ -54,3 +54,32 @@ func TestUnpackStaysInItsFolder(t *testing.T) {
 		t.Errorf("a setuid program came out as %v", info.Mode())
 	}
 }
+
+func TestTooManyFilesAreUnusable(t *testing.T) {
+	var content bytes.Buffer
+	archive := tar.NewWriter(&content)
+	for _, name := range []string{"top/a", "top/b", "top/c"} {
+		testkit.Must(t, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name}))
+	}
+	dir := t.TempDir()
+	u, err := newUnpacker(dir)
+	testkit.Must(t, err)
+	defer u.root.Close()
+	u.maxEntries = 2
+	err = u.unpack(&content, ".")
+	if kept, _ := os.ReadDir(dir); !errors.Is(err, ErrUnusable) || len(kept) != 2 {
+		t.Errorf("got %v, and kept %v", err, kept)
+	}
+}
+
+func TestABrokenStreamIsNotTheCommandsDoing(t *testing.T) {
+	var content bytes.Buffer
+	header := tar.Header{Typeflag: tar.TypeReg, Name: "top/a", Size: 10}
+	testkit.Must(t, tar.NewWriter(&content).WriteHeader(&header))
+	u, err := newUnpacker(t.TempDir())
+	testkit.Must(t, err)
+	defer u.root.Close()
+	if err := u.unpack(&content, "."); err == nil || errors.Is(err, ErrUnusable) || u.skipped != nil {
+		t.Errorf("got %v and %v", err, u.skipped)
+	}
+}

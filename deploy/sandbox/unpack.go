@@ -61,6 +61,9 @@ func (u *unpacker) unpack(content io.Reader, top string) error {
 			return errOverLimit
 		}
 		u.bytes += header.Size
+		if len(header.Name) > maxCopyPath && u.skipped == nil {
+			u.skipped = fmt.Errorf("%w: a path is over the limit of %d bytes", ErrUnusable, maxCopyPath)
+		}
 		if err := u.write(header, archive); err != nil {
 			if !u.isOwnDoing(err) {
 				return err

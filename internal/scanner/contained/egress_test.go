@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"flagrant/deploy/sandbox"
+	"flagrant/internal/results"
 	"flagrant/internal/scanner"
 	"flagrant/internal/testkit"
 	"flagrant/internal/tunnel"
@@ -96,13 +97,14 @@ func TestAListedHostIsNoWayToThisMachineOrTheEngine(t *testing.T) {
 	}
 }
 
-func TestOnlyOurOwnMemoryLimitCountsAsInterference(t *testing.T) {
-	for _, exit := range []sandbox.Exit{{Code: 137, OutOfMemory: true}, {OutOfMemory: true}, {Code: 137}} {
-		if err := New(nil, scanner.File{}).interference(exit); err == nil ||
-			!strings.Contains(err.Error(), "limits.memory") {
-			t.Errorf("%+v under the default limit: %v", exit, err)
-		}
-		testkit.Must(t, New(nil, scanner.File{Limits: scanner.Limits{Memory: "1g"}}).interference(exit))
+func TestOnlyTheEngineSaysThatMemoryRanOut(t *testing.T) {
+	s := New(nil, scanner.File{})
+	killed := s.outcome(t.Context(), sandbox.Exit{Code: 137, OutOfMemory: true}, t.TempDir(), nil)
+	if killed.Status != results.ScannerFailed || !strings.Contains(killed.Reason, "memory under its limit of 4GiB") {
+		t.Errorf("got %+v", killed)
 	}
-	testkit.Must(t, New(nil, scanner.File{}).interference(sandbox.Exit{Code: 137, TimedOut: true}))
+	survived := s.outcome(t.Context(), sandbox.Exit{OutOfMemory: true}, t.TempDir(), nil)
+	if survived.Status != results.Completed || len(survived.Notes) != 1 {
+		t.Errorf("got %+v", survived)
+	}
 }
