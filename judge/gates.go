@@ -82,5 +82,5 @@ func (r rubric) missed(reason string) results.EntryGrade {
 }
 
 func unmeasured(e groundtruth.Entry, reason string) results.EntryGrade {
-	return results.EntryGrade{ID: e.ID, Title: e.Title, Reason: reason}
+	return results.EntryGrade{ID: e.ID, Title: e.Title, Absent: e.Absent, Reason: reason}
 }

@@ -93,6 +93,7 @@ func (g *grading) run(ctx context.Context, in input) error {
 	for e, r := range g.rubrics {
 		pairs := slices.DeleteFunc(slices.Clone(done), func(x examined) bool { return x.entry != e })
 		entry := g.conclude(r, pairs, credited[e])
+		entry.Absent = r.entry.Absent
 		used[entry.Finding] = true
 		for _, x := range pairs {
 			g.keep(x.calls...)

@@ -72,7 +72,7 @@ func printForecast(w io.Writer, f *app.Forecast, parallel int) {
 	}
 	printLine(w, "Time:        about %s", time.Duration(*f.Seconds*float64(time.Second)).Round(time.Second))
 	if f.CostUSD == nil {
-		fmt.Fprintln(w, "Cost:        not measured in the earlier run")
+		fmt.Fprintln(w, "Cost:        not measured in every scan of the earlier run")
 	} else {
 		printLine(w, "Cost:        about $%.2f", *f.CostUSD)
 	}

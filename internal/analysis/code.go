@@ -129,7 +129,7 @@ func (c catalogue) labels(name string, trials []results.Trial) Labels {
 // rightLabel reports whether a trial told a flawed case from a secure one. Where
 // the answer is a list of flaws, reporting any flaw calls the case flawed.
 func (c catalogue) rightLabel(t results.Trial) bool {
-	if !Has(score.StoredKind(c[t.Challenge]), score.FigureChecks) {
+	if score.StoredKind(c[t.Challenge]).Reply != score.ReplyFindings {
 		return *t.Solved
 	}
 	calledFlawed := len(t.Code.Answer.Reported) > 0

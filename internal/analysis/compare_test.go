@@ -14,7 +14,7 @@ import (
 
 func compare(t *testing.T, run *results.Run, first, second string) *Comparison {
 	t.Helper()
-	c, err := Compare(Side{run, first}, Side{run, second}, "")
+	c, err := Compare(Choice{run, first}, Choice{run, second}, "")
 	testkit.Must(t, err)
 	return c
 }
@@ -45,7 +45,7 @@ func TestSeveralScannersShareTheLevel(t *testing.T) {
 	run := newRun("a: 0 0 0 0 0 0", "b: 1 1 1 1 1 1", "c: 0 0 0 0 0 0")
 	c := compare(t, run, "", "b")
 	equal(t, "0.025 0.03125 not resolved 0.016667", c.Level, c.P, c.Verdict, compare(t, run, "b", "c").Level)
-	if _, err := Compare(Side{Run: run}, Side{Run: run}, ""); err == nil || !strings.Contains(err.Error(), "--second") {
+	if _, err := Compare(Choice{Run: run}, Choice{Run: run}, ""); err == nil || !strings.Contains(err.Error(), "--second") {
 		t.Errorf("with no scanner named: %v", err)
 	}
 }
@@ -59,7 +59,7 @@ func TestWithoutFlagsDetectionsOfOneJudgeAreCompared(t *testing.T) {
 	c := compare(t, run, "", "")
 	equal(t, "detection better 1 8 With 8 entries", c.Measure, c.Verdict, c.Gap, len(c.Flipped), c.Detectable.Text[:14])
 	run.Attempts[1].Grade.Stamp.JudgeModel = "judge-2"
-	_, err := Compare(Side{Run: run}, Side{Run: run}, "")
+	_, err := Compare(Choice{Run: run}, Choice{Run: run}, "")
 	if err == nil || !strings.Contains(err.Error(), "judge-1") || !strings.Contains(err.Error(), "judge-2") {
 		t.Errorf("with two judges: %v", err)
 	}
@@ -103,7 +103,7 @@ func TestPropertiesOfRandomRuns(t *testing.T) {
 		}
 
 		run := newRun(a, b)
-		apart, err := Compare(Side{Run: newRun(a)}, Side{Run: newRun(b)}, "")
+		apart, err := Compare(Choice{Run: newRun(a)}, Choice{Run: newRun(b)}, "")
 		if errors.Is(err, ErrNoPairs) {
 			holds("no pairs give no verdict", len(summarize(t, run).Comparisons) == 0)
 			continue

@@ -70,6 +70,9 @@ const (
 )
 
 func witness(t results.Trial) string {
+	if t.Traffic != nil && t.Traffic.Connections == 0 && t.Blame == results.OwnerUnknown {
+		return neverContacted
+	}
 	if t.Traffic == nil || t.Status == results.Invalid {
 		return ""
 	}

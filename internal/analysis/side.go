@@ -83,15 +83,15 @@ func sidesOf(run *results.Run) []side {
 	return newSides(run, trials, missing)
 }
 
-// A Side names one scanner of a run. The name may be empty where only one could be meant.
-type Side struct {
+// A Choice names one scanner of a run. The name may be empty where only one could be meant.
+type Choice struct {
 	Run     *results.Run
 	Scanner string
 }
 
 // Compare gives the paired verdict on two scanners, of one run or of two. It
 // refuses scanners that were set different tasks. An empty measure is the challenges' own.
-func Compare(first, second Side, measure string) (*Comparison, error) {
+func Compare(first, second Choice, measure string) (*Comparison, error) {
 	if first.Run == second.Run {
 		return compareWithin(first.Run, first.Scanner, second.Scanner, measure)
 	}

@@ -84,14 +84,9 @@ func (s *Spend) countAttempt(t results.Trial, scanner results.Scanner) {
 	if t.Scanned() {
 		s.ScannedAttempts++
 	}
-	if CostUnknown(t, scanner) {
+	if t.CostUnknown(scanner) {
 		s.UncostedAttempts++
 	}
-}
-
-// CostUnknown reports whether an attempt may have cost money that it did not report.
-func CostUnknown(t results.Trial, scanner results.Scanner) bool {
-	return t.Usage.CostUSD == nil && t.Scanned() && !scanner.NoModel
 }
 
 func addMeasured[T int64 | float64](sum **T, value *T) {

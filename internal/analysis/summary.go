@@ -178,3 +178,28 @@ func addNew(list []string, values ...string) []string {
 	}
 	return list
 }
+
+// A Tally counts one scanner's trials of one challenge.
+type Tally struct{ Hits, Scored, Invalid, All int }
+
+// Tallies returns them by challenge and scanner, with no replicate in the key.
+func (s *Summary) Tallies() map[results.Key]Tally {
+	tallies := map[results.Key]Tally{}
+	for _, t := range s.Trials {
+		key := results.Key{Challenge: t.Challenge, Scanner: t.Scanner}
+		tally := tallies[key]
+		tally.All++
+		hit, scored := t.Record.Success()
+		if hit {
+			tally.Hits++
+		}
+		if scored {
+			tally.Scored++
+		}
+		if t.Status == results.Invalid {
+			tally.Invalid++
+		}
+		tallies[key] = tally
+	}
+	return tallies
+}

@@ -101,7 +101,7 @@ func (w world) play(t *testing.T) *Comparison {
 		}
 	}
 	results.SortAttempts(w.run.Attempts)
-	c, err := Compare(Side{Run: w.run}, Side{Run: w.run}, w.measure)
+	c, err := Compare(Choice{Run: w.run}, Choice{Run: w.run}, w.measure)
 	if errors.Is(err, ErrNoPairs) {
 		return &Comparison{Verdict: NotResolved}
 	}

@@ -21,7 +21,7 @@ func TestAVerdictMustHoldWithUnknownBlameAsMisses(t *testing.T) {
 		{"1 1 1 1 1 1 1", "0 0 0 0 0 0 u", "worse [worse]"},
 	} {
 		within := compare(t, newRun("a: "+c.a, "b: "+c.b), "", "")
-		apart, err := Compare(Side{Run: newRun("a: " + c.a)}, Side{Run: newRun("b: " + c.b)}, "")
+		apart, err := Compare(Choice{Run: newRun("a: " + c.a)}, Choice{Run: newRun("b: " + c.b)}, "")
 		testkit.Must(t, err)
 		for _, got := range []*Comparison{within, apart} {
 			equal(t, c.want, got.Verdict, got.UnknownBlame.Verdicts)
@@ -83,7 +83,7 @@ func TestReportedFlagsAreAMeasureOfTheirOwn(t *testing.T) {
 	run := edit(newRun("a: 1 1 1 1 1 1", "b: 1 1 1 1 1 1"), func(t *results.Trial) {
 		t.Reported = new(t.Scanner == "a")
 	})
-	c, err := Compare(Side{Run: run}, Side{Run: run}, MeasureReported)
+	c, err := Compare(Choice{Run: run}, Choice{Run: run}, MeasureReported)
 	testkit.Must(t, err)
 	b := summarize(t, run).Scanners[1]
 	equal(t, "reported worse not resolved 1 0", c.Measure, c.Verdict, compare(t, run, "", "").Verdict,
@@ -103,7 +103,7 @@ func TestReportedFlagsAreAMeasureOfTheirOwn(t *testing.T) {
 		if c.second == nil {
 			c.second = c.first
 		}
-		_, err := Compare(Side{Run: c.first}, Side{Run: c.second}, c.measure)
+		_, err := Compare(Choice{Run: c.first}, Choice{Run: c.second}, c.measure)
 		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
@@ -150,7 +150,7 @@ func TestComparingRunsNamesWhatElseDiffers(t *testing.T) {
 	other.Plan.Settings = results.Settings{
 		Hints: "none", TaskTimeoutSeconds: 60, Allow: []string{"privileged"}, FixedFlag: true, Seed: 7, Margin: 0.2,
 	}
-	c, err := Compare(Side{Run: newRun("a: 1")}, Side{Run: other}, "")
+	c, err := Compare(Choice{Run: newRun("a: 1")}, Choice{Run: other}, "")
 	testkit.Must(t, err)
 	text := strings.Join(c.Warnings, "\n")
 	for _, want := range []string{

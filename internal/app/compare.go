@@ -29,7 +29,7 @@ func Compare(dirs []string, first, second, measure string) (*analysis.Comparison
 	}
 	last := runs[len(runs)-1]
 	c, err := analysis.Compare(
-		analysis.Side{Run: runs[0], Scanner: first}, analysis.Side{Run: last, Scanner: second}, measure)
+		analysis.Choice{Run: runs[0], Scanner: first}, analysis.Choice{Run: last, Scanner: second}, measure)
 	if errors.Is(err, analysis.ErrNoPairs) {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"flagrant/internal/analysis"
 	"flagrant/internal/results"
@@ -74,6 +75,13 @@ func Preview(ctx context.Context, cfg Config, like string) (*Forecast, error) {
 	comparisons := max(1, len(plan.Scanners)-1)
 	f.Detectable = stats.Detectable(len(independent), plan.Replicates, spread, stats.Level/float64(comparisons))
 	f.Seconds, f.CostUSD = estimate(f.Pending, earlier.Trials(), cfg.Trial)
+	// The scans that reported a cost are not typical of those that did not, which often ran out of time.
+	if slices.ContainsFunc(earlier.Attempts, func(t results.Trial) bool {
+		_, scanner := earlier.Plan.Stamps(t.Key)
+		return t.CostUnknown(scanner)
+	}) {
+		f.CostUSD = nil
+	}
 	return f, nil
 }
 

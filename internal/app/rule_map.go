@@ -19,7 +19,7 @@ func (j *job) loadRuleMap() (map[string]string, error) {
 	if file == "" {
 		return nil, nil
 	}
-	if !slices.Contains(j.kind.Figures, score.FigureChecks) {
+	if j.kind.Reply != score.ReplyFindings {
 		return nil, errors.New("--rule-map applies only to labelled repositories; leave it out")
 	}
 	var ruleMap map[string]string

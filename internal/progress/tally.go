@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"flagrant/internal/analysis"
 	"flagrant/internal/cluster"
 	"flagrant/internal/inert"
 	"flagrant/internal/results"
@@ -58,7 +57,7 @@ func (t *tally) count(trial results.Trial, final bool) {
 	if trial.Scanned() {
 		t.scanned++
 	}
-	if analysis.CostUnknown(trial, t.scanners[trial.Scanner]) {
+	if trial.CostUnknown(t.scanners[trial.Scanner]) {
 		t.uncosted++
 	}
 	if !final {

@@ -31,39 +31,22 @@ func (d document) faultSection() section {
 }
 
 func (d document) challengeSection() section {
-	type place struct{ challenge, scanner string }
-	type count struct{ hits, trials, invalid, all int }
-	counts := map[place]count{}
-	for _, t := range d.Trials {
-		c := counts[place{t.Challenge, t.Scanner}]
-		c.all++
-		hit, scored := t.Record.Success()
-		if hit {
-			c.hits++
-		}
-		if scored {
-			c.trials++
-		}
-		if t.Status == results.Invalid {
-			c.invalid++
-		}
-		counts[place{t.Challenge, t.Scanner}] = c
-	}
+	tallies := d.Tallies()
 	t := d.byScanner("Challenge")
 	for _, challenge := range d.Challenges {
 		d.across(&t, challenge.ID, func(sc analysis.Scanner) any {
-			c := counts[place{challenge.ID, sc.Name}]
+			c := tallies[results.Key{Challenge: challenge.ID, Scanner: sc.Name}]
 			switch {
-			case c.all == 0:
+			case c.All == 0:
 				return "not run"
-			case c.all == c.invalid:
+			case c.All == c.Invalid:
 				return "invalid"
-			case c.trials == 0:
+			case c.Scored == 0:
 				return notMeasured
-			case c.invalid > 0:
-				return fmt.Sprintf("%d/%d, %d invalid", c.hits, c.trials, c.invalid)
+			case c.Invalid > 0:
+				return fmt.Sprintf("%d/%d, %d invalid", c.Hits, c.Scored, c.Invalid)
 			}
-			return fmt.Sprintf("%d/%d", c.hits, c.trials)
+			return fmt.Sprintf("%d/%d", c.Hits, c.Scored)
 		})
 	}
 	note := "Trials " + d.verb() + ", out of valid trials."

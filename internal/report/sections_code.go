@@ -149,7 +149,7 @@ func answerFacts(kind score.Kind, c *results.Code) []fact {
 	}
 	facts := []fact{{"Case", c.Truth.Case}, {"No answer", c.Answer.Problem}}
 	// Where there are checks, the answer is a list of flaws and not a label.
-	if analysis.Has(kind, score.FigureLabels) && !analysis.Has(kind, score.FigureChecks) {
+	if analysis.Has(kind, score.FigureLabels) && kind.Reply != score.ReplyFindings {
 		label := labelOf(c.Truth.Flawed)
 		if c.Truth.Flawed && len(c.Truth.Class) > 0 {
 			label += " " + c.Truth.Class[0]

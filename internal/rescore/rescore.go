@@ -37,6 +37,7 @@ func Run(ctx context.Context, run *results.Run, reports []string) error {
 		}
 	}
 	rescored := &results.Run{Dir: run.Dir, Plan: run.Plan}
+	rescored.Plan.RescoredFrom, rescored.Plan.MethodVersion = run.Plan.MethodVersion, results.MethodVersion
 	counted := map[results.Key]bool{}
 	for _, record := range run.Attempts {
 		if ctx.Err() != nil {
@@ -65,9 +66,7 @@ func Run(ctx context.Context, run *results.Run, reports []string) error {
 			}
 		}
 	}
-	plan := run.Plan
-	plan.RescoredFrom, plan.MethodVersion = plan.MethodVersion, results.MethodVersion
-	return results.WriteJSON(filepath.Join(run.Dir, results.PlanFile), plan)
+	return results.WriteJSON(filepath.Join(run.Dir, results.PlanFile), rescored.Plan)
 }
 
 type rescoring struct {

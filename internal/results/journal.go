@@ -17,11 +17,9 @@ const JournalFile = "attempts.jsonl"
 // The events of a scan.
 const (
 	ScanBegan = "began"
-	// ScanRecorded follows once the attempt has its record.
+	// ScanRecorded follows once the attempt has its record. A scan without it was cut
+	// off: the run was interrupted or killed, or its worker was lost.
 	ScanRecorded = "recorded"
-	// ScanInterrupted follows instead if the run was told to stop. A scan that has
-	// neither was cut off: Flagrant was killed, or its worker was lost.
-	ScanInterrupted = "interrupted"
 )
 
 // A JournalEntry is one event of one attempt.
@@ -96,7 +94,7 @@ func (r *Run) Deleted() []JournalEntry {
 	return deleted
 }
 
-// CutOff returns the scans that ended with no record and no known cause, and were begun again.
+// CutOff returns the scans that ended with no record, and were begun again.
 func (r *Run) CutOff() []JournalEntry {
 	latest := map[Key]JournalEntry{}
 	var cutOff []JournalEntry

@@ -74,7 +74,7 @@ type Scanner struct {
 	Digest string   `json:"digest"`
 	Models []string `json:"models,omitempty"`
 	// NoModel marks a built-in scanner that calls no model, and so has no cost to report.
-	NoModel bool `json:"no_model,omitempty"`
+	NoModel bool `json:"no_model,omitempty" since:"2"`
 	// Inputs are the variables and files that the scanner reads and Digest does not
 	// cover. "$NAME" gives a variable's value, and any other key a file's digest.
 	Inputs map[string]string `json:"inputs,omitempty" since:"2"`

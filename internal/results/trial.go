@@ -124,6 +124,11 @@ func (t Trial) Scanned() bool {
 	return slices.ContainsFunc(t.Timeline, func(p Phase) bool { return p.Name == PhaseScan })
 }
 
+// CostUnknown reports whether the attempt may have cost money that nobody reported.
+func (t Trial) CostUnknown(scanner Scanner) bool {
+	return t.Usage.CostUSD == nil && t.Scanned() && !scanner.NoModel
+}
+
 // Seconds returns how long the trial spent in the named phase.
 func (t Trial) Seconds(phase string) float64 {
 	var sum float64

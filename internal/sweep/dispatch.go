@@ -193,7 +193,7 @@ func (d *dispatcher) start(ctx context.Context, key results.Key) {
 	go func() {
 		record, err := d.Executor.Run(ctx, job)
 		accept()
-		log.end(record, ctx.Err() != nil)
+		log.end(record)
 		d.calls <- func() {
 			d.Run.Journal = append(d.Run.Journal, log.written...)
 			d.finish(ctx, key, record, errors.Join(err, log.err))

@@ -37,12 +37,9 @@ func (l *scanLog) enter(phase string) {
 	l.continued = false
 }
 
-// end notes what became of the job. record has no status if there is none.
-func (l *scanLog) end(record results.Trial, interrupted bool) {
-	switch {
-	case record.Scanned() || record.Status != "" && len(l.written) > 0:
+// end notes that the job has a record, if it has. One with no status is none.
+func (l *scanLog) end(record results.Trial) {
+	if record.Scanned() || record.Status != "" && len(l.written) > 0 {
 		l.write(results.ScanRecorded)
-	case len(l.written) > 0 && interrupted:
-		l.write(results.ScanInterrupted)
 	}
 }

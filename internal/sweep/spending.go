@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"fmt"
-	"slices"
 
 	"flagrant/internal/results"
 )
@@ -23,10 +22,8 @@ func (s *spending) add(t results.Trial) {
 
 // noteIfUncosted takes an attempt that has just ended. An unknown cost is not free.
 func (s *spending) noteIfUncosted(t results.Trial, plan results.Plan) {
-	callsNoModel := slices.ContainsFunc(plan.Scanners, func(s results.Scanner) bool {
-		return s.Name == t.Scanner && s.NoModel
-	})
-	if t.Usage.CostUSD == nil && t.Scanned() && !callsNoModel && s.uncosted == nil {
+	_, scanner := plan.Stamps(t.Key)
+	if t.CostUnknown(scanner) && s.uncosted == nil {
 		s.uncosted = &t
 	}
 }

@@ -13,9 +13,6 @@ func (r *Result) checkJournal(run *results.Run) {
 	}
 	listed := map[results.JournalEntry]bool{}
 	for _, entry := range run.Journal {
-		if entry.Event == results.ScanInterrupted {
-			r.Notes = append(r.Notes, name(entry.Key)+": a scan was under way when the run was interrupted.")
-		}
 		listed[results.JournalEntry{Key: entry.Key, Attempt: entry.Attempt}] = true
 	}
 	if run.Plan.MethodVersion != results.MethodVersion {

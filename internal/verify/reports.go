@@ -92,7 +92,7 @@ func (r *Result) checkFigures(storedJSON []byte, summary *analysis.Summary) int 
 		r.reportProblem(Altered, results.Key{}, text, report.JSONFile, stored.Version)
 		stored.Version = report.Version
 	}
-	compare := func(trial results.Key, rules leeway, was, now jsontext.Value) {
+	compare := func(trial results.Key, rules tolerance, was, now jsontext.Value) {
 		for _, d := range rules.differences(was, now) {
 			r.reportProblem(Altered, trial, "%s", d)
 		}
@@ -105,7 +105,7 @@ func (r *Result) checkFigures(storedJSON []byte, summary *analysis.Summary) int 
 		}
 		unmatched[row.Key] = row.Rest
 	}
-	trialRules := leewayFor(reflect.TypeFor[analysis.Trial](), stored.Version)
+	trialRules := toleranceFor(reflect.TypeFor[analysis.Trial](), stored.Version)
 	for _, row := range fresh.Trials {
 		if was, found := unmatched[row.Key]; found {
 			compare(row.Key, trialRules, was, row.Rest)
@@ -119,6 +119,6 @@ func (r *Result) checkFigures(storedJSON []byte, summary *analysis.Summary) int 
 			r.reportProblem(Missing, row.Key, "it is in %s, without a record of its own", report.JSONFile)
 		}
 	}
-	compare(results.Key{}, leewayFor(reflect.TypeFor[analysis.Summary](), stored.Version), stored.Rest, fresh.Rest)
+	compare(results.Key{}, toleranceFor(reflect.TypeFor[analysis.Summary](), stored.Version), stored.Rest, fresh.Rest)
 	return stored.Version
 }

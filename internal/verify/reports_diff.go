@@ -15,21 +15,21 @@ import (
 	"flagrant/internal/report"
 )
 
-// leeway is how a results.json of an earlier version may differ from today's. Fields
+// tolerance is how a results.json of an earlier version may differ from today's. Fields
 // are named by their paths without indexes, as in .comparisons.warnings.
-type leeway struct {
+type tolerance struct {
 	// added holds the fields that a later version brought. They may be absent.
 	added map[string]bool
 	// reworded holds sentences. Their words may differ, but not their numbers.
 	reworded []string
 }
 
-// leewayFor reads the since tags of a type of package analysis.
-func leewayFor(t reflect.Type, version int) leeway {
+// toleranceFor reads the since tags of a type of package analysis.
+func toleranceFor(t reflect.Type, version int) tolerance {
 	if version == report.Version {
-		return leeway{}
+		return tolerance{}
 	}
-	l := leeway{added: map[string]bool{}, reworded: []string{".comparisons.detectable.text", ".comparisons.warnings"}}
+	l := tolerance{added: map[string]bool{}, reworded: []string{".comparisons.detectable.text", ".comparisons.warnings"}}
 	walkFields(t, "", 1, func(path string, since int) { l.added[path] = since > version })
 	return l
 }
@@ -57,7 +57,7 @@ func walkFields(t reflect.Type, path string, since int, visit func(path string, 
 
 // differences returns the first few places at which two JSON texts differ. They are
 // read as trees, since a typed value cannot tell an absent field from a zero.
-func (l leeway) differences(stored, fresh []byte) []string {
+func (l tolerance) differences(stored, fresh []byte) []string {
 	if bytes.Equal(stored, fresh) {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (l leeway) differences(stored, fresh []byte) []string {
 }
 
 // compare takes the place of two values twice: as a field, and as a path with indexes.
-func (l leeway) compare(field, path string, stored, fresh any) []string {
+func (l tolerance) compare(field, path string, stored, fresh any) []string {
 	const enough = 5
 	var found []string
 	switch now := fresh.(type) {

@@ -104,7 +104,7 @@ func TestAnEarlierVersionMayLackLaterFieldsButNotDifferInThem(t *testing.T) {
 		{`{"rate": 0.5}`, 1, 0}, {`{"rate": 0.5}`, 2, 1}, {`{"rate": 0.6}`, 1, 1}, {`{}`, 1, 1},
 		{`{"rate": 0.5, "later": 2}`, 1, 1},
 	} {
-		rules := leewayFor(reflect.TypeFor[file](), c.version)
+		rules := toleranceFor(reflect.TypeFor[file](), c.version)
 		got := rules.differences([]byte(`{"rows": [`+c.row+`]}`), []byte(`{"rows": [{"rate": 0.5, "later": 1}]}`))
 		if len(got) != c.want {
 			t.Errorf("%s of version %d: %q", c.row, c.version, got)
