@@ -61,7 +61,8 @@ func (s syntax) strip(code string) (stripped string, ok bool) {
 		n := s.comment(rest)
 		if n == 0 {
 			var closed bool
-			if n, closed = s.literal(out, rest); !closed {
+			n, closed = s.literal(out, rest)
+			if !closed {
 				reread += n
 				n = 1
 			}

@@ -175,3 +175,13 @@ func TestARunOfMethod1VerifiesAndIsRescored(t *testing.T) {
 		t.Error("the earlier records are not kept as they were")
 	}
 }
+
+func TestAScannerWhoseNameIsNotUTF8ResumesAndVerifies(t *testing.T) {
+	t.Parallel()
+	cli := testkit.NewCLI(t)
+	testkit.Files{"s.yaml": "command: [echo, bad]"}.Write(t, cli.Dir)
+	for range 2 {
+		cli.Run("run", "--corpus", "practice-snippets", "--scanner", "caf\xe9=s.yaml", "--out", "run").Exits(0)
+	}
+	cli.Run("verify", "run").Exits(0)
+}

@@ -47,7 +47,8 @@ func (j *Judge) sharedFamily(scannerModels []string) string {
 // splitNames splits lists that were typed as one name, and sorts the names.
 func splitNames(models []string) (names []string) {
 	for name := range strings.SplitSeq(strings.Join(models, ","), ",") {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			names = append(names, name)
 		}
 	}

@@ -47,7 +47,7 @@ func (j *job) openModel(ctx context.Context, spec string) (trial.Scanner, error)
 		return trial.Scanner{}, fmt.Errorf("%s: %w", spec, err)
 	}
 	return trial.NewScanner(ctx, chat.Scanner{
-		Name: spec, Model: name, Kind: j.corpus.Challenges[0].Kind, Temperature: temperature, Client: client,
+		Name: spec, Model: name, Reply: j.kind.Reply, Temperature: temperature, Client: client,
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"flagrant/internal/inert"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
 	"flagrant/internal/scanner/artex"
@@ -65,8 +66,11 @@ func (j *job) openScanners(ctx context.Context, askWorkers bool) error {
 		return Usage(err)
 	}
 	identify := func(s spec, stamp *results.Scanner) {
-		stamp.Name = cmp.Or(s.label, stamp.Name)
+		stamp.Name, stamp.Version = inert.UTF8(cmp.Or(s.label, stamp.Name)), inert.UTF8(stamp.Version)
 		stamp.Models = append(stamp.Models, j.cfg.Scanners.Models...)
+		for i, name := range stamp.Models {
+			stamp.Models[i] = inert.UTF8(name)
+		}
 		stamp.RuleMap = ruleMap
 	}
 	for _, s := range j.cfg.Scanners.specs() {

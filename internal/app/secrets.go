@@ -51,7 +51,8 @@ func (c Config) secretValues() (secrets []string) {
 		}
 	}
 	for _, value := range slices.AppendSeq(values, maps.Values(c.Secrets.ModelKeys)) {
-		if value = strings.TrimSpace(value); len(value) >= shortest {
+		value = strings.TrimSpace(value)
+		if len(value) >= shortest {
 			secrets = append(secrets, value)
 		}
 	}

@@ -51,7 +51,7 @@ func Load(nameOrPath string) (File, error) {
 	}
 	file, err := parse(text)
 	if err != nil {
-		return File{}, fmt.Errorf("%s: %w", nameOrPath, err)
+		return File{}, fmt.Errorf("%s: %w", nameOrPath, textfile.Brief(err))
 	}
 	file.Name = cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(nameOrPath), filepath.Ext(nameOrPath)))
 	file.folder, err = filepath.Abs(filepath.Dir(nameOrPath))

@@ -50,8 +50,8 @@ var ErrSolutionsNotAllowed = errors.New("a challenge's solution is the corpus's 
 func Reference(from *corpus.Corpus, allow []string) (Scanner, error) {
 	kind := score.KindOf(from.Challenges[0])
 	switch {
-	case kind.Reply == score.ReplyEdits:
-		// A known fix is only files, and runs nowhere but in a container.
+	case kind.Containers:
+		// Its oracle tries the known solution, and does so only in containers.
 	case !kind.Target:
 		return Scanner{}, errors.New("labelled code has no solution for the reference to follow; name another scanner")
 	case !solutionsAllowed(from, allow):

@@ -15,7 +15,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"flagrant/corpus"
 	"flagrant/internal/model"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
@@ -35,8 +34,8 @@ type Scanner struct {
 	Name, Model string
 	// Temperature is left to the endpoint when nil.
 	Temperature *float64
-	// Kind is the corpus's.
-	Kind string
+	// Reply is the form in which the corpus wants its answers.
+	Reply score.Reply
 }
 
 // Preflight stamps the scanner. It makes no call, which would cost money.
@@ -60,7 +59,7 @@ func (s Scanner) Scan(ctx context.Context, task scanner.Task) (scanner.Outcome, 
 	}
 	c := &conversation{Scanner: s, task: task, outcome: scanner.Outcome{Status: results.Completed, Isolation: "model"}}
 	converse := c.review
-	if c.reply() == score.ReplyEdits {
+	if c.Reply == score.ReplyEdits {
 		converse = c.repair
 	}
 	err := converse(limited)
@@ -89,8 +88,6 @@ type conversation struct {
 	unanswered []model.Exchange
 	outcome    scanner.Outcome
 }
-
-func (c *conversation) reply() score.Reply { return score.KindOf(corpus.Challenge{Kind: c.Kind}).Reply }
 
 func (c *conversation) say(role, text string) {
 	c.messages = append(c.messages, model.Message{Role: role, Content: text})

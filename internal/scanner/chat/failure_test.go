@@ -11,6 +11,7 @@ import (
 	"flagrant/internal/model/modeltest"
 	"flagrant/internal/results"
 	"flagrant/internal/scanner"
+	"flagrant/internal/score"
 	"flagrant/internal/testkit"
 )
 
@@ -21,7 +22,7 @@ func whoFailed(t *testing.T, url string, timeout time.Duration) string {
 	var owners [2]string
 	for i := range owners {
 		task := scanner.Task{Source: t.TempDir(), Out: t.TempDir(), Stdout: &strings.Builder{}, Timeout: timeout}
-		outcome, err := Scanner{Client: client, Model: "m", Kind: results.KindFix}.Scan(t.Context(), task)
+		outcome, err := Scanner{Client: client, Model: "m", Reply: score.ReplyEdits}.Scan(t.Context(), task)
 		fault, _ := errors.AsType[results.Fault](err)
 		switch {
 		case err == nil:

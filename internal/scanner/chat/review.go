@@ -57,10 +57,10 @@ func (c *conversation) review(ctx context.Context) error {
 	c.say(model.System, reviewer)
 	// Some chat templates refuse two user turns in a row.
 	c.say(model.User, strings.TrimLeft(spec+"\n"+c.task.Goal+"\n\n"+code, "\n"))
-	if c.reply() == score.ReplyFindings {
+	if c.Reply == score.ReplyFindings {
 		c.outcome.Report = results.FindingsFile
 	}
-	reply, err := c.ask(ctx, model.Request{Schema: schemaOf(c.reply())})
+	reply, err := c.ask(ctx, model.Request{Schema: schemaOf(c.Reply)})
 	if err != nil || c.outcome.Report == "" {
 		return err
 	}
@@ -82,12 +82,12 @@ func (c *conversation) readSource() (spec, code string, err error) {
 		switch {
 		case err != nil || strings.IndexByte(string(data), 0) >= 0:
 			return err
-		case c.reply() == score.ReplyAssessment && name == corpus.SpecFile:
+		case c.Reply == score.ReplyAssessment && name == corpus.SpecFile:
 			spec = string(data)
 			return nil
 		case text.Len()+len(data) > maxSource:
 			return fmt.Errorf("the source is over the limit of %d MiB for one prompt; scan it with a command", maxSource>>20)
-		case c.reply() == score.ReplyFindings:
+		case c.Reply == score.ReplyFindings:
 			text.WriteString("File " + name + ":\n")
 		}
 		fence := "```"

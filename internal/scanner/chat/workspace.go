@@ -29,7 +29,8 @@ func (w workspace) use(call model.ToolCall) string {
 	if err := json.Unmarshal([]byte(cmp.Or(call.Arguments, "{}")), &args); err != nil {
 		return "error: the arguments are not the JSON that the tool takes: " + err.Error()
 	}
-	if args.Path = path.Clean(args.Path); !fs.ValidPath(args.Path) {
+	args.Path = path.Clean(args.Path)
+	if !fs.ValidPath(args.Path) {
 		return "error: give a path within the repository, relative to its root"
 	}
 	result, err := w.run(call.Name, args)
@@ -105,7 +106,8 @@ func (w workspace) search(pattern, under string) (string, error) {
 		}
 		number := 0
 		for line := range strings.Lines(string(data)) {
-			if number, line = number+1, strings.TrimRight(line, "\r\n"); expression.MatchString(line) {
+			number, line = number+1, strings.TrimRight(line, "\r\n")
+			if expression.MatchString(line) {
 				fmt.Fprintf(&text, "%s:%d: %.300s\n", name, number, line)
 			}
 			if text.Len() > maxResult {
