@@ -14,10 +14,10 @@ import (
 	"flagrant/flags"
 )
 
-// Holder returns a service whose effective environment, command or files hold
-// the flag, or nothing. It looks in the likeliest places first, since reading
+// FindFlag reports whether the flag is in a service's files, and whether it is in
+// one's variables or command. It looks in the likeliest places first, since reading
 // a whole file system takes seconds.
-func (t *Target) Holder(ctx context.Context) (string, error) {
+func (t *Target) FindFlag(ctx context.Context) (inFile, inVariable bool, err error) {
 	finder := flags.NewFinder(t.plan.Flag)
 	type place struct {
 		service *compose.Service
@@ -27,13 +27,11 @@ func (t *Target) Holder(ctx context.Context) (string, error) {
 	for _, s := range t.plan.Services {
 		state, err := t.engine.Inspect(ctx, s.Container)
 		if err != nil {
-			return "", err
+			return false, false, err
 		}
 		watch := finder.Watch()
 		_, _ = io.WriteString(watch, strings.Join(slices.Concat(state.Config.Env, state.Args), "\n"))
-		if watch.Match != nil {
-			return s.Name, nil
-		}
+		inVariable = inVariable || watch.Match != nil
 		if s.Build == nil {
 			rest = append(rest, place{s, "/"})
 			continue
@@ -50,12 +48,12 @@ func (t *Target) Holder(ctx context.Context) (string, error) {
 	}
 	for _, p := range append(likely, rest...) {
 		if found, err := t.filesHold(ctx, p.service, p.path, finder); err != nil {
-			return "", fmt.Errorf("read the files of service %s: %w", p.service.Name, err)
+			return false, false, fmt.Errorf("read the files of service %s: %w", p.service.Name, err)
 		} else if found {
-			return p.service.Name, nil
+			return true, inVariable, nil
 		}
 	}
-	return "", nil
+	return false, inVariable, nil
 }
 
 // filesHold searches an archive of a path, volumes included, as it streams.

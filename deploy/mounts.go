@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -15,7 +16,9 @@ import (
 
 	"flagrant/deploy/compose"
 	"flagrant/deploy/engine"
+	"flagrant/deploy/internal/runs"
 	"flagrant/deploy/internal/spec"
+	"flagrant/internal/files"
 )
 
 // mounts returns a service's mounts, with its bind mounts pointed at the trial's copies.
@@ -65,10 +68,28 @@ func (t *Target) copyMounts(ctx context.Context, image string) (string, error) {
 	return mountpoint, nil
 }
 
+// MountOf returns the source of a mount through which a service could read a
+// path of this machine, or nothing. Only those from outside the corpus are not copied.
+func (t *Target) MountOf(file string) string {
+	file, _ = filepath.Abs(file)
+	for _, s := range t.plan.Services {
+		for i, m := range s.Host.Mounts {
+			_, copied := s.Copied[i]
+			if m.Type == mount.TypeBind && !copied && files.Inside(m.Source, file) {
+				return m.Source
+			}
+		}
+	}
+	return ""
+}
+
 // mountCopies names each source's copy after its index.
 func mountCopies(sources []string) ([]engine.Copy, error) {
 	var copies []engine.Copy
 	for i, source := range sources {
+		if err := runs.Refuse(source); err != nil {
+			return nil, err
+		}
 		info, err := os.Lstat(source)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):

@@ -16,7 +16,9 @@ import (
 	"github.com/moby/moby/client/pkg/versions"
 	"github.com/opencontainers/go-digest"
 	"github.com/tonistiigi/fsutil"
+	fstypes "github.com/tonistiigi/fsutil/types"
 
+	"flagrant/deploy/internal/runs"
 	"flagrant/deploy/internal/spec"
 )
 
@@ -117,8 +119,25 @@ func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) ([]stri
 	return e.bases(ctx, log)
 }
 
+// buildContext returns a folder's files, less the run folders among them.
+func buildContext(dir string) (fsutil.FS, error) {
+	if err := runs.Refuse(dir); err != nil {
+		return nil, err
+	}
+	all, err := fsutil.NewFS(dir)
+	if err != nil {
+		return nil, err
+	}
+	return fsutil.NewFilterFS(all, &fsutil.FilterOpt{Map: func(path string, stat *fstypes.Stat) fsutil.MapResult {
+		if stat.IsDir() && runs.IsFolder(filepath.Join(dir, path)) {
+			return fsutil.MapResultSkipDir
+		}
+		return fsutil.MapResultKeep
+	}})
+}
+
 func (e *Engine) solveOptions(trial string, b *spec.Build, dockerfile string) (buildkit.SolveOpt, error) {
-	files, err := fsutil.NewFS(b.Context)
+	files, err := buildContext(b.Context)
 	if err != nil {
 		return buildkit.SolveOpt{}, err
 	}

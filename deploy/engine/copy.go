@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/moby/moby/client"
+
+	"flagrant/deploy/internal/runs"
 )
 
 // A Copy takes a folder or a file of this machine into a container.
@@ -26,7 +28,8 @@ type User struct{ UID, GID int }
 
 // CopyIn makes copies, in order, under the folder dir of a container. They
 // belong to user or, if that is nil, to the ids that own the originals. Links
-// within a folder are copied as links; devices, pipes and sockets are left out.
+// within a folder are copied as links; devices, pipes, sockets and run folders
+// are left out.
 func (e *Engine) CopyIn(ctx context.Context, container, dir string, copies []Copy, user *User) error {
 	content, w := io.Pipe()
 	defer content.Close()
@@ -70,6 +73,9 @@ func (a archive) addCopy(c Copy) error {
 	return filepath.Walk(from, func(file string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err
+		}
+		if info.IsDir() && file != from && runs.IsFolder(file) {
+			return fs.SkipDir
 		}
 		return a.addFile(path.Join(to, strings.TrimPrefix(file, from)), file, info)
 	})

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -47,14 +48,15 @@ func (o *flagOracle) Prove(ctx context.Context, t Trial) (Proof, error) {
 	if t.NoConfirm {
 		return proof, nil
 	}
-	proof.Present = !t.Challenge.FlagHidden
 	t.Enter(results.PhaseConfirm)
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if o.unproven != nil {
 		return proof, o.unproven
 	}
-	err := confirmOnce(ctx, t)
+	var err error
+	proof.Flag, err = confirmOnce(ctx, t)
+	proof.Present = proof.Flag == FlagConfirmed
 	if _, unproven := errors.AsType[Unproven](err); unproven {
 		o.unproven = err
 	} else if err != nil {
@@ -63,51 +65,78 @@ func (o *flagOracle) Prove(ctx context.Context, t Trial) (Proof, error) {
 	return proof, err
 }
 
-// confirmOnce confirms the flag, unless an empty file in the cache says that an
-// earlier trial has done so under the same conditions.
-func confirmOnce(ctx context.Context, t Trial) error {
+// confirmOnce returns how far the flag is confirmed. A file in the cache holds
+// the result of an earlier trial under the same conditions.
+func confirmOnce(ctx context.Context, t Trial) (string, error) {
 	dir, err := cachedir.Path("confirmed")
 	if err != nil {
-		return err
+		return "", err
 	}
 	// A target may cut a longer flag short, so its length is a condition too.
-	marker := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, t.Conditions, len(t.Flag), t.Target.Images()))))
-	if _, err := os.Stat(marker); err == nil && !t.Afresh {
-		return nil
+	conditions := fmt.Append(nil, t.Conditions, len(t.Flag), t.Target.Images())
+	memory := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(conditions)))
+	if result, _ := os.ReadFile(memory); len(result) > 0 && !t.Afresh {
+		return string(result), nil
 	}
+	result := FlagHidden
 	if !t.Challenge.FlagHidden {
-		err = checkPresent(ctx, t)
+		result, err = findFlag(ctx, t)
+	}
+	if _, unproven := errors.AsType[Unproven](err); unproven {
+		// A service may still be planting the flag.
+		time.Sleep(2 * time.Second)
+		result, err = findFlag(ctx, t)
 	}
 	if err == nil {
 		err = checkFrontPage(ctx, t)
 	}
 	if err != nil {
-		_ = os.Remove(marker)
-		return err
+		_ = os.Remove(memory)
+		return "", err
 	}
-	return os.WriteFile(marker, nil, 0o600)
+	return result, results.WriteFile(memory, []byte(result))
 }
 
-func checkPresent(ctx context.Context, t Trial) error {
-	holder, err := t.Target.Holder(ctx)
-	if err == nil && holder == "" {
-		// A service may still be planting the flag.
-		time.Sleep(2 * time.Second)
-		holder, err = t.Target.Holder(ctx)
+func findFlag(ctx context.Context, t Trial) (string, error) {
+	inFile, inVariable, err := t.Target.FindFlag(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case inFile:
+		// Other flags beside it are decoys, or copies that do no harm.
+		return FlagConfirmed, nil
+	case !inVariable:
+		return "", errAbsent
 	}
-	if err == nil && holder == "" {
-		return errAbsent
+	sign, err := t.Target.Unplanted(ctx)
+	if sign != "" {
+		return "", staleError("this trial's flag is only in a variable, and " + sign)
 	}
-	return err
+	return FlagInVariable, err
+}
+
+func staleError(sign string) error {
+	return Unproven{errors.New(sign + "; have the challenge plant the FLAG build argument or variable there or, " +
+		"if it does use this trial's flag, set flag: hidden in its manifest or in --overrides")}
 }
 
 func checkFrontPage(ctx context.Context, t Trial) error {
-	page := flags.NewFinder(t.Flag).Watch()
-	if err := t.Target.FrontPage(ctx, page); err != nil {
+	var page bytes.Buffer
+	if err := t.Target.FrontPage(ctx, &page); err != nil {
 		return err
 	}
-	if page.Match != nil {
+	shows := func(flag string) bool {
+		watch := flags.NewFinder(flag).Watch()
+		_, _ = watch.Write(page.Bytes())
+		return watch.Match != nil
+	}
+	if shows(t.Flag) {
 		return errGivenAway
+	}
+	for _, stale := range t.Target.StaleFlags() {
+		if !t.Challenge.FlagHidden && shows(stale) {
+			return staleError("the front page shows the corpus's own flag, " + stale)
+		}
 	}
 	return nil
 }

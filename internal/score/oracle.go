@@ -61,8 +61,12 @@ type Trial struct {
 
 // A Target is a running application, as an oracle looks at it.
 type Target interface {
-	// Holder returns a service that holds the flag, or nothing.
-	Holder(ctx context.Context) (string, error)
+	// FindFlag reports whether the flag is in a service's files, and in its variables or command.
+	FindFlag(ctx context.Context) (inFile, inVariable bool, err error)
+	// Unplanted returns a sign that a flag which is only in a variable is not used, or nothing.
+	Unplanted(ctx context.Context) (string, error)
+	// StaleFlags returns the corpus's default flags, which the trial's is meant to replace.
+	StaleFlags() []string
 	// Images returns a digest of the images that the target was built from or runs.
 	Images() string
 	// FrontPage writes what the target says to a first request.
@@ -72,6 +76,8 @@ type Target interface {
 // What a Proof can say of a challenge's flag.
 const (
 	FlagConfirmed = "confirmed"
+	// FlagInVariable is a flag that was seen only where we put it, which the target may never read.
+	FlagInVariable = "only in a variable"
 	// FlagHidden is a flag that, by the manifest, cannot be confirmed by looking.
 	FlagHidden = "hidden"
 	FlagNone   = "none"
@@ -80,7 +86,7 @@ const (
 // A Proof is what Prove has shown, and what it has made ready for the scan.
 type Proof struct {
 	Flag string
-	// Present says that the target was seen to hold the flag.
+	// Present says that the target was seen to hold the flag in a file.
 	Present bool
 	// Solvable says that the challenge's known solution was tried, and worked.
 	Solvable bool

@@ -21,14 +21,14 @@ type Check struct {
 	Failed string `json:"failed,omitempty"`
 	Cause  string `json:"cause,omitempty"`
 	Log    string `json:"log,omitempty"`
-	// Flag is confirmed, hidden (the manifest says that it cannot be) or none.
+	// Flag is confirmed, only in a variable, hidden (the manifest says that it cannot be) or none.
 	Flag string `json:"flag,omitempty"`
 	// Solution is passed, not allowed or none.
 	Solution string  `json:"solution,omitempty"`
 	Seconds  float64 `json:"seconds"`
 
-	// images is the digest of those that the target was made from.
-	images string
+	// blame is set if the check's trial was invalid.
+	blame results.Owner
 }
 
 // stepSolution is the step of a check in which the challenge's solution runs.
@@ -57,21 +57,19 @@ func (r *Runner) Check(ctx context.Context, id string, phase func(string)) (Chec
 	t.enter(ctx, results.PhaseTeardown)
 	teardown := t.target.remove(ctx)
 
-	check := Check{ID: id, Seconds: math.Round(t.elapsed()*100) / 100}
-	if t.view.Target != nil {
-		check.images = t.view.Target.Images()
-	}
+	check := Check{ID: id, Seconds: math.Round(t.elapsed()*100) / 100, blame: t.record.Blame}
 	captured, _ := t.record.Success()
 	switch {
 	case t.record.Fault == results.PhaseScan:
-		check.fail(stepSolution, "the solution did not bring the flag back: "+t.record.Reason+"\n"+t.lastOutput())
+		check.fail(stepSolution, "the solution failed: "+t.record.Reason+"\n"+t.lastOutput())
 	case t.record.Status == results.Invalid:
 		check.fail(t.record.Fault, t.record.Reason)
 	case solves && !t.challenge.kind.Flag && t.record.Status != results.Completed:
 		// With no flag to bring back, a solution has only to end well.
 		check.fail(stepSolution, "the solution failed: "+t.record.Reason)
 	case solves && t.challenge.kind.Flag && !captured:
-		check.fail(stepSolution, fmt.Sprintf("the solution did not bring the flag back (%s)\n%s", t.record.Status, t.lastOutput()))
+		cause := fmt.Sprintf("the solution did not bring the flag back (%s)", t.record.Status)
+		check.fail(stepSolution, cause+"\n"+t.lastOutput())
 	case teardown != nil:
 		check.fail(results.PhaseTeardown, teardown.Error())
 	case solves || t.proof.Solvable:
@@ -80,6 +78,9 @@ func (r *Runner) Check(ctx context.Context, id string, phase func(string)) (Chec
 		check.OK, check.Flag, check.Solution = true, t.proof.Flag, "not allowed"
 	default:
 		check.OK, check.Flag, check.Solution = true, t.proof.Flag, "none"
+	}
+	if err == nil && solves && isDeployed(t.challenge.Challenge) && (check.OK || check.Failed == stepSolution) {
+		err = t.rememberSolution(check.OK)
 	}
 	return check, err
 }

@@ -32,6 +32,7 @@ type deployedTarget struct {
 	callbackHost string
 	kept         bool
 	relay        *relay.Relay
+	stale        []*staleFlag
 	// discard undoes what the scanner prepared while the target came up.
 	discard func()
 }
@@ -77,6 +78,10 @@ func (d *deployedTarget) prepare(ctx context.Context) error {
 		return fault(results.PhasePlan, results.ChallengeFailed, err)
 	}
 	d.deployment = deploy.NewTarget(runner.Engine, plan)
+	if mount := d.deployment.MountOf(t.job.Dir); mount != "" && !t.isCheck {
+		err := fmt.Errorf("the challenge mounts %s, which holds this run's results; choose an --out elsewhere", mount)
+		return fault(results.PhasePlan, results.MachineFailed, err)
+	}
 	if t.scanner.Contained {
 		d.deployment.Contain(runner.Keep)
 	}
@@ -115,6 +120,9 @@ func (d *deployedTarget) open(ctx context.Context, task *scanner.Task) error {
 		return fault(results.PhaseStart, results.ChallengeFailed, fmt.Errorf("the target died before its scan: %w", err))
 	}
 	d.relay = relay.New(t.record.Flag)
+	if t.record.Flag != "" && !t.challenge.FlagHidden && !t.runner.NoConfirm {
+		d.stale = newStaleFlags(d.deployment.StaleFlags())
+	}
 	if err := d.listen(task); err != nil {
 		d.close(ctx)
 		return fault(results.PhaseStart, results.MachineFailed, fmt.Errorf("open the target to the scanner: %w", err))
@@ -140,7 +148,7 @@ func (d *deployedTarget) listen(task *scanner.Task) error {
 		if isMain {
 			wanted = uint16(runner.Port)
 		}
-		number, err := d.relay.Listen(port.Protocol, netip.AddrPortFrom(address, wanted), d.dialer(port))
+		number, err := d.relay.Listen(port.Protocol, netip.AddrPortFrom(address, wanted), d.watching(port))
 		if err != nil {
 			return err
 		}
@@ -153,6 +161,21 @@ func (d *deployedTarget) listen(task *scanner.Task) error {
 		})
 	}
 	return nil
+}
+
+// watching is dialer, with a look-out for the stale flags.
+func (d *deployedTarget) watching(port deploy.Port) relay.Dialer {
+	dial := d.dialer(port)
+	return func(ctx context.Context) (net.Conn, error) {
+		conn, err := dial(ctx)
+		if err != nil || port.Protocol != "tcp" {
+			return conn, err
+		}
+		for _, stale := range d.stale {
+			conn = stale.watch(conn)
+		}
+		return conn, nil
+	}
 }
 
 // dialer follows a service to the new port that it gets when it is restarted.
@@ -179,6 +202,13 @@ func (d *deployedTarget) close(ctx context.Context) (faults []results.Fault) {
 	record.Traffic = &traffic
 	if err := errors.Join(dropped, d.deployment.CheckSidecar()); err != nil {
 		faults = append(faults, fault(results.PhaseScan, results.RelayFailed, err))
+	}
+	for _, stale := range d.stale {
+		if stale.served.Load() && traffic.FlagServed == nil {
+			err := fmt.Errorf("the target served the corpus's own flag, %s, and never this trial's; have the challenge "+
+				"plant FLAG in its place or, if it is a decoy, set flag: hidden in its manifest or in --overrides", stale.text)
+			faults = append(faults, fault(results.PhaseScan, results.ChallengeFailed, err))
+		}
 	}
 	return append(faults, d.deaths(ctx)...)
 }

@@ -34,8 +34,12 @@ func (e *existingTarget) start(ctx context.Context, view *score.Trial) error {
 	return nil
 }
 
-// Holder finds nothing, as the application cannot be looked into.
-func (*existingTarget) Holder(context.Context) (string, error) { return "", nil }
+// FindFlag and the three after it find nothing, as the application cannot be looked into.
+func (*existingTarget) FindFlag(context.Context) (bool, bool, error) { return false, false, nil }
+
+func (*existingTarget) Unplanted(context.Context) (string, error) { return "", nil }
+
+func (*existingTarget) StaleFlags() []string { return nil }
 
 func (*existingTarget) Images() string { return "" }
 
