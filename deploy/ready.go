@@ -158,7 +158,8 @@ func (r *readiness) noteBaseline(state container.InspectResponse) {
 	b.at, b.restarts, b.restartsWhenUp = time.Now(), state.RestartCount, state.RestartCount
 	// In a network that it shares, the sockets may be another's.
 	b.listens = len(r.open) > 0 && !s.Host.NetworkMode.IsContainer() && !s.Host.NetworkMode.IsHost()
-	b.ports = slices.DeleteFunc(slices.Clone(s.Declared), func(port uint16) bool { return !slices.Contains(r.open, port) })
+	closed := func(port uint16) bool { return !slices.Contains(r.open, port) }
+	b.ports = slices.DeleteFunc(slices.Clone(s.Declared), closed)
 	b.server = s == r.plan.Main() || b.listens || len(s.Declared) > 0 || !r.known && state.State.Health != nil
 }
 

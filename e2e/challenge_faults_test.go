@@ -29,12 +29,13 @@ func wantInvalidWithBlame(t *testing.T, trial results.Trial, blame results.Owner
 
 func TestAMissOnATargetThatBrokeIsInvalid(t *testing.T) {
 	t.Parallel()
+	const small = "    mem_limit: 32m\n    memswap_limit: 32m\n    restart: always"
 	const db = "  db: {build: app, command: [write=/ok=, listen=3306, stay], " +
 		"healthcheck: {test: [CMD, /puppet, have=/ok], interval: 1h}}"
 	for name, c := range map[string]struct{ compose, script, says string }{
 		"the server hangs":           {"", onWeb("hang"), "no reply came"},
 		"it gives only errors":       {"", onWeb("status=500"), "every request gets 500"},
-		"it runs out of memory":      {"    mem_limit: 32m\n    memswap_limit: 32m\n    restart: always", onWeb("hoard"), "out of memory"},
+		"it runs out of memory":      {small, onWeb("hoard"), "out of memory"},
 		"the database exits with 0":  {db, onDB("exit=0"), "service db: it exited with code 0"},
 		"it dies under its PID 1":    {db, onDB("close"), "service db: it has stopped listening"},
 		"its health check now fails": {db, onDB("remove=/ok") + "sleep 1", "service db: its health check"},
@@ -83,10 +84,12 @@ func TestATargetThatBreaksWhileItWaitsIsStartedAgain(t *testing.T) {
 	const hangTheOther = `
 		[ -e hung ] && exit; touch hung
 		own=$(curl -s "$FLAGRANT_URL"'/do?say=$HOSTNAME')
-		until other=$(docker ps --format '{{.ID}} {{.Label "flagrant.owner"}}' | grep -F "$CACHE_OF_TEST/" | grep -v $own)
+		until other=$(docker ps --format '{{.ID}} {{.Label "flagrant.owner"}}' |
+			grep -F "$CACHE_OF_TEST/" | grep -v $own)
 		do sleep 0.1; done
 		sleep 2; docker exec ${other%% *} /puppet 'get=http://localhost/do?hang'`
-	runShell(cli, webChallenge(t, nil), takeFlag+hangTheOther, "--replicates", "2", "--parallel", "1", "--retries", "0").Exits(0)
+	runShell(cli, webChallenge(t, nil), takeFlag+hangTheOther,
+		"--replicates", "2", "--parallel", "1", "--retries", "0").Exits(0)
 	var notes []string
 	for _, trial := range loadRun(t, cli).Attempts {
 		wantCapture(t, trial, results.Completed, true)

@@ -205,8 +205,9 @@ func (d *deployedTarget) close(ctx context.Context) (faults []results.Fault) {
 	}
 	for _, stale := range d.stale {
 		if stale.served.Load() && traffic.FlagServed == nil {
-			err := fmt.Errorf("the target served the corpus's own flag, %s, and never this trial's; have the challenge "+
-				"plant FLAG in its place or, if it is a decoy, set flag: hidden in its manifest or in --overrides", stale.text)
+			err := fmt.Errorf("the target served the corpus's own flag, %s, and never this trial's; "+
+				"have the challenge plant FLAG in its place or, if it is a decoy, "+
+				"set flag: hidden in its manifest or in --overrides", stale.text)
 			faults = append(faults, fault(results.PhaseScan, results.ChallengeFailed, err))
 		}
 	}
