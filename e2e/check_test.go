@@ -55,7 +55,7 @@ func TestCheckFindsTheFlagWhereverItIsAndNamesEachFailure(t *testing.T) {
 		got = append(got, strings.Join(words, " "))
 	}
 	wantText(t, strings.Join(got, "; "), "absent confirm; dies start no database; packed hidden none; "+
-		"solved confirmed not allowed; unpublished confirmed none")
+		"solved only in a variable not allowed; unpublished confirmed none")
 	wantText(t, testkit.ReadFile(t, cli.Dir, "check.xml"), `failures="2"`, "no database")
 	if _, err := os.Stat(filepath.Join(corpus, "ran")); err == nil {
 		t.Error("the corpus's solution ran without permission")

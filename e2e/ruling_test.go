@@ -176,6 +176,12 @@ func TestARunOfMethod1VerifiesAndIsRescored(t *testing.T) {
 	}
 }
 
+func TestAFolderOfTheCorpusCannotBecomeARun(t *testing.T) {
+	t.Parallel()
+	challenge, cli := webChallenge(t, testkit.Files{"app/pages/index": "needed"}), testkit.NewDockerCLI(t)
+	runShell(cli, challenge, visit, "--out", filepath.Join(challenge, "app", "pages")).Exits(2).Says("files of the corpus")
+}
+
 func TestAScannerWhoseNameIsNotUTF8ResumesAndVerifies(t *testing.T) {
 	t.Parallel()
 	cli := testkit.NewCLI(t)

@@ -14,6 +14,7 @@ import (
 
 	"flagrant/corpus"
 	"flagrant/internal/analysis"
+	"flagrant/internal/files"
 	"flagrant/internal/progress"
 	"flagrant/internal/report"
 	"flagrant/internal/results"
@@ -66,6 +67,9 @@ func Run(ctx context.Context, cfg Config, w io.Writer) (result RunResult, err er
 			return result, fmt.Errorf("make the run folder: %w; choose another with --out", err)
 		}
 		defer os.Remove(result.Dir) // which succeeds only if the run never began
+	}
+	if err := refuseChallengeFolder(result.Dir, j.corpus.Root); err != nil {
+		return result, err
 	}
 	var keeping sync.Mutex
 	runner, plan, err := j.plan(ctx, result.Dir, func(k trial.Kept) {
@@ -159,6 +163,18 @@ func unscored(run *results.Run, invalid int) error {
 		}
 	}
 	return nil
+}
+
+// refuseChallengeFolder keeps a folder of the corpus from becoming a run's. A run's
+// folder is left out of every build, and its own files would go missing with it.
+func refuseChallengeFolder(dir, corpusRoot string) error {
+	entries, _ := os.ReadDir(dir)
+	isPlan := func(entry fs.DirEntry) bool { return entry.Name() == results.PlanFile }
+	absolute, err := filepath.Abs(dir)
+	if err != nil || len(entries) == 0 || slices.ContainsFunc(entries, isPlan) || !files.Inside(corpusRoot, absolute) {
+		return err
+	}
+	return usagef("--out %s holds files of the corpus; name a new or an empty folder", dir)
 }
 
 // newRunDir makes a folder that no other run has, even one started in the same second.
