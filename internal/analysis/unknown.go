@@ -2,9 +2,11 @@ package analysis
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"flagrant/internal/results"
+	"flagrant/internal/score"
 )
 
 // An attempt of unknown blame may be an outage, or a scanner's way to throw a miss
@@ -73,6 +75,24 @@ func newUnknownBlame(s side, grades *Grades) *UnknownBlame {
 	return u
 }
 
+// withUngraded returns the side with, for detections, each trial that the judge could not
+// grade among those of unknown blame. A scanner can bring that about, as by naming the
+// judge's model as its own. Runs of method 1 keep their figures.
+func (s side) withUngraded(m measure) side {
+	if m.name != score.MeasureDetection || s.run.Plan.MethodVersion != results.MethodVersion {
+		return s
+	}
+	unknown := map[results.Key]int{}
+	for _, t := range s.trials {
+		if t.Status != results.Invalid && t.Grade != nil && t.Grade.Problem != "" {
+			unknown[t.Key] = 1
+		}
+	}
+	maps.Copy(unknown, s.unknown)
+	s.unknown = unknown
+	return s
+}
+
 // unknownWithin counts a side's trials of unknown blame in so many rounds.
 func (s side) unknownWithin(rounds int) int {
 	var trials int
@@ -87,6 +107,7 @@ func (s side) unknownWithin(rounds int) int {
 // recount tests two sides again, with their trials of unknown blame as misses. It returns
 // every pairing in which a verdict must hold, and no Recount if there are no such trials.
 func recount(a, b side, m measure, recorded pairing) (*Recount, []pairing) {
+	a, b = a.withUngraded(m), b.withUngraded(m)
 	rounds, level := recorded.rounds, recorded.level
 	r := &Recount{FirstTrials: a.unknownWithin(rounds), SecondTrials: b.unknownWithin(rounds)}
 	if r.FirstTrials+r.SecondTrials == 0 {

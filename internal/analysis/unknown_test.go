@@ -162,3 +162,20 @@ func TestComparingRunsNamesWhatElseDiffers(t *testing.T) {
 	}
 	equal(t, "4", strings.Count(text, "The runs differ"))
 }
+
+func TestUngradedTrialsCannotBuyAVerdict(t *testing.T) {
+	// Each scanner finds the flaw in one round of two. The first finds it in round 2. The second
+	// finds it in round 1, and keeps the judge from grading its miss.
+	run := flagless(newRun("a:"+strings.Repeat(" 11", 12), "b:"+strings.Repeat(" 11", 12)), "YYYY")
+	edit(run, func(t *results.Trial) {
+		switch {
+		case t.Scanner == "a" && t.Replicate == 1:
+			t.Grade = analysistest.Grade(nil, "nnnn")
+		case t.Scanner == "b" && t.Replicate == 2:
+			t.Grade = analysistest.Grade(nil, "????")
+			t.Grade.Problem = "the judge is a model under test"
+		}
+	})
+	got := compare(t, run, "", "")
+	equal(t, "not resolved [better not resolved]", got.Verdict, got.UnknownBlame.Verdicts)
+}

@@ -23,15 +23,15 @@ func Truths(run *results.Run) map[string]results.Truth {
 func Record(run *results.Run, record results.Trial, truths map[string]results.Truth) (results.Trial, error) {
 	challenge, scanner := run.Plan.Stamps(record.Key)
 	if record.Observed.Ended == "" && len(record.Observed.Faults) == 0 {
-		truth, known := truths[record.Challenge]
 		// An invalid trial does not hold its challenge's truth, so it can be scored only with another's.
-		record.Observed = observations(record, known || score.StoredKind(challenge).Target)
-		if known {
+		// One of a fix task cannot be scored at all unless its patch was tested.
+		kind := score.StoredKind(challenge)
+		truth, known := truths[record.Challenge]
+		observed := !kind.Containers || record.Seconds(results.PhaseTest) > 0
+		record.Observed = observations(record, kind.Target || known && observed)
+		if known && record.Observed.Ended != "" {
 			record.Code = &results.Code{Truth: truth}
 		}
-	}
-	if len(record.Evidence) == 0 {
-		record.Code = nil
 	}
 	return score.Again(run.TrialDir(record), record, challenge, scanner)
 }

@@ -99,8 +99,8 @@ func (r *Run) CutOff() []JournalEntry {
 	latest := map[Key]JournalEntry{}
 	var cutOff []JournalEntry
 	for _, entry := range r.Journal {
-		if entry.Event == ScanBegan && latest[entry.Key] == entry {
-			cutOff = append(cutOff, entry)
+		if entry.Event == ScanBegan && latest[entry.Key].Event == ScanBegan {
+			cutOff = append(cutOff, latest[entry.Key])
 		}
 		latest[entry.Key] = entry
 	}

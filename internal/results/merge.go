@@ -2,6 +2,7 @@ package results
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -110,6 +111,7 @@ func mergeRecords(dir string, runs []*Run) error {
 		if run.Plan.Created.Before(plan.Created) {
 			plan.Created = run.Plan.Created
 		}
+		plan.RescoredFrom = cmp.Or(plan.RescoredFrom, run.Plan.RescoredFrom)
 		if run.Stop != nil && !slices.Contains(reasons, run.Stop.Reason) {
 			reasons = append(reasons, run.Stop.Reason)
 		}

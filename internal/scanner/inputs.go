@@ -14,6 +14,8 @@ import (
 const (
 	// longestShown is the length above which a variable's value is recorded by its digest.
 	longestShown = 64
+	// shortestKey is the length from which a value that may be a secret is taken for a key, which can be rotated.
+	shortestKey = 16
 	// maxHashed bounds the reading of one input file. Beyond it, only the size counts.
 	maxHashed = 256 << 20
 	// hidden is recorded for a value that may be a secret, or is a place on this machine.
@@ -49,8 +51,12 @@ func (f File) variableInput(name, value string, secrets []string) string {
 		return fileInput(path)
 	}
 	isPath := filepath.IsAbs(value) || strings.HasPrefix(value, "~") || hasWord(name, "FILE", "PATH")
-	if slices.Contains(secrets, value) || isPath && value != "" {
+	if isPath && value != "" || len(value) >= shortestKey && slices.Contains(secrets, value) {
 		return hidden
+	}
+	if slices.Contains(secrets, value) {
+		// It is too short for a key, and may yet be a password. Sixteen bits show a change, and are too few to give the value away.
+		return fmt.Sprintf("(hidden; its digest begins %.2x)", sha256.Sum256([]byte(value)))
 	}
 	value = without([]string{value}, secrets)[0]
 	if len(value) > longestShown || strings.Contains(value, " /") || strings.Contains(value, "=/") {

@@ -27,12 +27,13 @@ func dataFiles(t *testing.T, files testkit.Files) string {
 func TestAChangedInputIsAnotherExperiment(t *testing.T) {
 	const definition = `command: [sh, --prompt, prompt.txt, "--rules=r/rules.json",
   --log, out.txt, notes.txt, --key-file, k]
-env: [REASONING_EFFORT, AGENT_MAX_TOKENS, MY_API_KEY, STYLE, LICENCE]
+env: [REASONING_EFFORT, AGENT_MAX_TOKENS, MY_API_KEY, STYLE, LICENCE, VARIANT]
 optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 	plan := func(variables map[string]string, changes testkit.Files) results.Plan {
 		all := map[string]string{
 			"REASONING_EFFORT": "low", "AGENT_MAX_TOKENS": "200000", "MY_API_KEY": "first-key", "STYLE": "aggressive",
-			"LICENCE": "ab-12-cd", "TEMPERATURE": "", "DOCKER_HOST": "", "WORK_PATH": t.TempDir(),
+			"VARIANT": "v2-fast",
+			"LICENCE": "ab-12-cd-56-ef-78", "TEMPERATURE": "", "DOCKER_HOST": "", "WORK_PATH": t.TempDir(),
 		}
 		maps.Copy(all, variables)
 		for name, value := range all {
@@ -45,7 +46,7 @@ optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 		file, err := scanner.Load(filepath.Join(dataFiles(t, files), "scanner.yaml"))
 		testkit.Must(t, err)
 		profile := stamp(t, file)
-		if want := []string{all["LICENCE"], all["MY_API_KEY"]}; !slices.Equal(profile.Secrets, want) {
+		if want := []string{all["LICENCE"], all["MY_API_KEY"], all["VARIANT"]}; !slices.Equal(profile.Secrets, want) {
 			t.Errorf("the secrets are %q", profile.Secrets)
 		}
 		return results.Plan{Scanners: []results.Scanner{profile.Stamp}}
@@ -53,7 +54,7 @@ optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 	first := plan(nil, nil)
 	stored, err := json.Marshal(first)
 	testkit.Must(t, err)
-	for _, private := range []string{"first-key", "ab-12-cd", filepath.Dir(t.TempDir())} {
+	for _, private := range []string{"first-key", "ab-12-cd", "v2-fast", filepath.Dir(t.TempDir())} {
 		if strings.Contains(string(stored), private) {
 			t.Errorf("%s is in %s", private, stored)
 		}
@@ -61,6 +62,7 @@ optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 	for want, changed := range map[string]results.Plan{
 		"$REASONING_EFFORT":     plan(map[string]string{"REASONING_EFFORT": "high"}, nil),
 		"$AGENT_MAX_TOKENS":     plan(map[string]string{"AGENT_MAX_TOKENS": "300000"}, nil),
+		"$VARIANT":              plan(map[string]string{"VARIANT": "v3-slow"}, nil),
 		"$STYLE":                plan(map[string]string{"STYLE": "careful"}, nil),
 		"$TEMPERATURE":          plan(map[string]string{"TEMPERATURE": "0.2"}, nil),
 		"the file prompt.txt":   plan(nil, testkit.Files{"prompt.txt": "2"}),
@@ -77,7 +79,7 @@ optional_env: [TEMPERATURE, DOCKER_HOST, WORK_PATH]`
 	}
 
 	same := plan(
-		map[string]string{"MY_API_KEY": "second-key", "LICENCE": "ab-34-cd", "DOCKER_HOST": "unix:///other.sock"},
+		map[string]string{"MY_API_KEY": "second-key", "LICENCE": "ab-34-cd-56-ef-78", "DOCKER_HOST": "unix:///other.sock"},
 		testkit.Files{"out.txt": "2", "notes.txt": "written by the scanner", "k": "2"})
 	if got := results.Resuming.Differences(first, same); len(got) > 0 {
 		t.Errorf("credentials, places and the scanner's own files are differences: %q", got)

@@ -69,7 +69,8 @@ func hasAnySuffix(text string, suffixes ...string) bool {
 }
 
 func credentialWord(word string) bool {
-	return slices.Contains([]string{"AUTH", "AUTHORIZATION", "BEARER", "PASS", "PW", "PIN", "PAT", "JWT"}, word) ||
+	whole := []string{"AUTH", "AUTHORIZATION", "BEARER", "PASS", "PW", "PWD", "PIN", "OTP", "PAT", "JWT", "CRED", "CREDS"}
+	return slices.Contains(whole, word) ||
 		hasAnySuffix(word, "KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD",
 			"PASSPHRASE", "CREDENTIALS", "COOKIE")
 }
@@ -80,7 +81,7 @@ func credential(name string) bool {
 
 // setting reports whether a variable's name alone shows that it is no secret.
 func setting(name string) bool {
-	return basic(name) || hasAnySuffix("_"+strings.ToUpper(name),
+	return basic(name) || name == "PWD" || hasAnySuffix("_"+strings.ToUpper(name),
 		"_MODEL", "_LLM", "_MODE", "_EFFORT", "_REGION", "_HOST", "_FILE", "_PATH", "_DIR", "_SOCK", "_CONTEXT")
 }
 

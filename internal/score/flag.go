@@ -42,8 +42,13 @@ func (o *flagOracle) Prove(ctx context.Context, t Trial) (Proof, error) {
 		proof.Flag = FlagHidden
 	}
 	if t.Challenge.URL != "" {
-		// Someone else's deployment cannot be looked into, and may change at any time.
-		return proof, checkFrontPage(ctx, t)
+		// Someone else's deployment cannot be looked into. It may change at any time, so
+		// what its front page shows counts against this trial alone.
+		err := checkFrontPage(ctx, t)
+		if _, unproven := errors.AsType[Unproven](err); unproven {
+			err = results.Fault{Phase: results.PhaseConfirm, Cause: results.ChallengeFailed, Detail: err.Error()}
+		}
+		return proof, err
 	}
 	if t.NoConfirm {
 		return proof, nil

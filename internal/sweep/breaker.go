@@ -46,6 +46,19 @@ func NewBreaker(challenges int) *Breaker {
 	return &Breaker{challenges, map[string]int{}, map[string]bool{}, map[results.Key]bool{}, map[string]bool{}}
 }
 
+// remember takes an attempt of an earlier process. Resuming runs the trials that stayed
+// invalid first and together, and they must not look like a new streak.
+func (b *Breaker) remember(t results.Trial) {
+	b.invalid[t.Key] = t.Status == results.Invalid
+	if failedToDeploy(t) {
+		b.undeployed[t.Challenge] = true
+	}
+}
+
+func failedToDeploy(t results.Trial) bool {
+	return t.Fault == results.PhaseBuild || t.Fault == results.PhaseStart
+}
+
 // Note takes a finished attempt, and returns the fault once it has repeated.
 func (b *Breaker) Note(t results.Trial) error {
 	if t.Fault == results.PhasePlan || t.Fault == results.PhaseConfirm {
@@ -53,7 +66,7 @@ func (b *Breaker) Note(t results.Trial) error {
 	}
 	// A worker's full disk stops that worker, and the others go on.
 	diskFull := t.Worker == "" && score.DiskWasFull(t.Reason)
-	undeployed := t.Fault == results.PhaseBuild || t.Fault == results.PhaseStart
+	undeployed := failedToDeploy(t)
 	throttled := undeployed && score.PullWasThrottled(t.Reason)
 	return cmp.Or(
 		b.count(t, "the disk was full", diskFull, 2),

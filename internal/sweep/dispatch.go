@@ -77,6 +77,7 @@ func newDispatcher(s *Sweep) *dispatcher {
 	}
 	for _, t := range s.Run.Attempts {
 		d.count(t)
+		d.breaker.remember(t)
 	}
 	for _, key := range s.Underway {
 		d.backlog.begin(key)

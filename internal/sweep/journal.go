@@ -13,6 +13,8 @@ type scanLog struct {
 	entry results.JournalEntry
 	// continued says that an earlier process has already noted the scan that is under way.
 	continued bool
+	// heard says that the job has been seen to scan.
+	heard bool
 
 	written []results.JournalEntry
 	err     error
@@ -27,19 +29,19 @@ func (l *scanLog) write(event string) {
 // enter notes a scan before it begins.
 func (l *scanLog) enter(phase string) {
 	// A cluster's quick scan can be over before we hear of it.
-	unheardOf := phase == results.PhaseStore && len(l.written) == 0
+	unheardOf := phase == results.PhaseStore && !l.heard
 	if phase != results.PhaseScan && !unheardOf {
 		return
 	}
 	if !l.continued {
 		l.write(results.ScanBegan)
 	}
-	l.continued = false
+	l.continued, l.heard = false, true
 }
 
 // end notes that the job has a record, if it has. One with no status is none.
 func (l *scanLog) end(record results.Trial) {
-	if record.Scanned() || record.Status != "" && len(l.written) > 0 {
+	if record.Scanned() || record.Status != "" && l.heard {
 		l.write(results.ScanRecorded)
 	}
 }

@@ -35,8 +35,7 @@ func mayPass(t results.Trial) bool {
 // challengeGetsAnotherTry is true of a challenge that failed to build or start,
 // until it has used up its retries. One that cannot be planned or proven gets none.
 func (s *Sweep) challengeGetsAnotherTry(t results.Trial) bool {
-	wouldRecur := t.Fault == results.PhasePlan || t.Fault == results.PhaseConfirm
-	return t.Blame == results.OwnerChallenge && t.Attempt <= s.Retries && !wouldRecur
+	return t.Blame == results.OwnerChallenge && failedToDeploy(t) && t.Attempt <= s.Retries
 }
 
 // retries holds the trials that wait to be tried again, and the run's pause.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -113,5 +114,43 @@ func TestOnlyAScannerWithoutAModelMayLeaveItsCostOut(t *testing.T) {
 				t.Errorf("%d trials, want %d; stop: %v", len(f.records), want, s.Run.Stop)
 			}
 		})
+	}
+}
+
+func TestTrialsThatStayInvalidDoNotBlockAResumedRun(t *testing.T) {
+	for _, phase := range []string{results.PhaseScan, results.PhaseBuild} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFakeExecutor(1, 1)
+			f.outcome = func(t *results.Trial, _ *rand.Rand) {
+				if strings.HasSuffix(t.Challenge, "0") {
+					invalidate(t, phase, "it always breaks")
+				}
+			}
+			testkit.Must(t, f.sweep(t, fakePlan(150, 1, 1), 1).Do(t.Context()))
+			before := len(f.records)
+			s := f.sweep(t, fakePlan(150, 1, 2), 1)
+			testkit.Must(t, s.Do(t.Context()))
+			if _, missing := s.Run.Planned(); len(missing) > 0 || f.records[before].Replicate != 1 {
+				t.Errorf("%d trials are missing, and it began with %v", len(missing), f.records[before].Key)
+			}
+		})
+	}
+}
+
+func TestOnlyAScanThatBeginsAgainWasCutOff(t *testing.T) {
+	for phases, want := range map[string]int{"scan store": 0, "store": 0, "scan queued scan store": 1} {
+		dir := t.TempDir()
+		entry := results.JournalEntry{Attempt: 1, Event: results.ScanBegan}
+		testkit.Must(t, results.AppendJournal(dir, entry))
+		log := &scanLog{dir: dir, entry: entry, continued: true}
+		for phase := range strings.FieldsSeq(phases) {
+			log.enter(phase)
+		}
+		log.end(results.Trial{Status: results.Completed})
+		journal, err := results.LoadJournal(dir)
+		testkit.Must(t, err)
+		if got := (&results.Run{Journal: journal}).CutOff(); len(got) != want {
+			t.Errorf("a scan that was taken over, and went through %s, was cut off %d times", phases, len(got))
+		}
 	}
 }

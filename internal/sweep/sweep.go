@@ -68,7 +68,7 @@ func (s *Sweep) Pending() []results.Key {
 	}
 	var pending []results.Key
 	for _, key := range Order(s.Run.Plan) {
-		if t := last[key]; t == nil || mayPass(*t) || s.challengeGetsAnotherTry(*t) {
+		if t := last[key]; t == nil || mayPass(*t) || failedToDeploy(*t) {
 			pending = append(pending, key)
 		}
 	}

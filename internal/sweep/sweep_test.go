@@ -54,8 +54,8 @@ func TestInterruptedSweepsCountEachTrialOnce(t *testing.T) {
 			attempts[a.Key]++
 			followed := i+1 < len(s.Run.Attempts) && s.Run.Attempts[i+1].Key == a.Key
 			due := a.Status == results.Invalid && a.Fault != results.PhaseConfirm && a.Attempt < 3
-			// Resuming gives an attempt of unknown blame another try, whatever its number.
-			allowed := due || a.Blame == results.OwnerUnknown
+			// Resuming gives such a trial another try, whatever its number.
+			allowed := a.Status == results.Invalid && a.Fault != results.PhaseConfirm
 			if due && !followed || followed && !allowed || a.Attempt != attempts[a.Key] {
 				t.Fatalf("record %d of %v is attempt %d, %s in %q; tried again: %t", attempts[a.Key], a.Key, a.Attempt, a.Status, a.Fault, followed)
 			}

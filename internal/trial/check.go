@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"flagrant/internal/panics"
@@ -27,12 +28,17 @@ type Check struct {
 	Solution string  `json:"solution,omitempty"`
 	Seconds  float64 `json:"seconds"`
 
-	// blame is set if the check's trial was invalid.
-	blame results.Owner
+	// machineFailed says that the failure shows nothing about the challenge.
+	machineFailed bool
 }
 
 // stepSolution is the step of a check in which the challenge's solution runs.
 const stepSolution = "solution"
+
+// machineCauses are not a solution's doing. Unlike a scanner, it has nothing to gain by bringing them about.
+var machineCauses = []results.Cause{
+	results.MachineFailed, results.ScanFailed, results.RelayFailed, results.EvidenceLost, results.StoppedThroughEngine,
+}
 
 // Check proves a challenge afresh, with its solution if the runner has the
 // reference control, and tears it down. phase is told how far it is.
@@ -57,7 +63,9 @@ func (r *Runner) Check(ctx context.Context, id string, phase func(string)) (Chec
 	t.enter(ctx, results.PhaseTeardown)
 	teardown := t.target.remove(ctx)
 
-	check := Check{ID: id, Seconds: math.Round(t.elapsed()*100) / 100, blame: t.record.Blame}
+	check := Check{ID: id, Seconds: math.Round(t.elapsed()*100) / 100}
+	check.machineFailed = t.record.Blame == results.OwnerMachine ||
+		slices.ContainsFunc(t.record.Observed.Faults, func(f results.Fault) bool { return slices.Contains(machineCauses, f.Cause) })
 	captured, _ := t.record.Success()
 	switch {
 	case t.record.Fault == results.PhaseScan:

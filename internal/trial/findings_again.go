@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path"
@@ -27,8 +28,12 @@ func ReadFindingsAgain(dir string, record *results.Trial, kind score.Kind) error
 	for _, pattern := range reportGuesses(*record) {
 		t := &trial{job: Job{Dir: dir}, challenge: &challenge{kind: kind}}
 		sameTitle := func(f findings.Finding, o results.Outline) bool { return t.outline(f).Title == o.Title }
-		if !slices.EqualFunc(t.readReports(pattern), record.Findings, sameTitle) {
+		fresh := t.readReports(pattern)
+		if !slices.EqualFunc(fresh, record.Findings, sameTitle) {
 			continue
+		}
+		if revealsSecrets(dir, fresh) {
+			return nil
 		}
 		t.record = *record
 		t.record.Report, t.record.Findings = pattern, nil
@@ -43,6 +48,21 @@ func ReadFindingsAgain(dir string, record *results.Trial, kind score.Kind) error
 		return err
 	}
 	return nil
+}
+
+// revealsSecrets reports whether fresh findings show what the stored ones blank. The run's secrets
+// are no longer known, and its report may hold one in an encoding that reading it undoes.
+func revealsSecrets(dir string, fresh []findings.Finding) bool {
+	// The file is absent if rescoring was interrupted while replacing it.
+	stored, _ := os.ReadFile(filepath.Join(dir, results.FindingsFile))
+	known := slices.Clone(fresh)
+	for i := range known {
+		known[i].Other = "" // The stored findings lack this text.
+	}
+	var text bytes.Buffer
+	_ = findings.Write(&text, known) // A buffer takes any write.
+	mark := []byte("[redacted]")
+	return bytes.Count(text.Bytes(), mark) < bytes.Count(stored, mark)
 }
 
 // reportGuesses returns each of the scanner's files, their folders, and the files

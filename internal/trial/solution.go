@@ -140,7 +140,7 @@ func (t *trial) proveSolution(ctx context.Context, images string) error {
 		return fault(results.PhaseStart, results.MachineFailed, err)
 	case check.OK:
 		return nil
-	case check.blame == results.OwnerMachine, check.Failed == results.PhaseTeardown, check.Failed == results.PhaseStore:
+	case check.machineFailed, check.Failed == results.PhaseTeardown:
 		return fault(results.PhaseStart, results.MachineFailed, errors.New(check.reason()))
 	case check.Failed == stepSolution:
 		broken := fault(results.PhaseConfirm, results.ChallengeFailed,

@@ -151,14 +151,14 @@ func (t *trial) measure(ctx context.Context) (err error) {
 
 	// Even a scan that cannot be scored leaves evidence of why.
 	t.enter(ctx, results.PhaseStore)
-	if err := cmp.Or(unobserved, t.store(work, outcome)); err != nil {
+	unstored := t.store(work, outcome)
+	// A flag in what could be stored is a capture all the same.
+	t.score, err = t.challenge.oracle.Score(score.Stored{Dir: t.job.Dir, Record: t.record, Scanner: t.scanner.Stamp})
+	if err := cmp.Or(unobserved, unstored, err); err != nil {
 		return err
 	}
-	t.score, err = t.challenge.oracle.Score(score.Stored{Dir: t.job.Dir, Record: t.record, Scanner: t.scanner.Stamp})
-	if err == nil {
-		t.checkAfterMiss(ctx)
-	}
-	return err
+	t.checkAfterMiss(ctx)
+	return nil
 }
 
 // awaitTurn prepares the target and takes a scanner's slot, unless the job is withdrawn first.
