@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"flagrant/internal/results"
@@ -107,7 +109,8 @@ func TestAFullDiskIsNoMissAndStopsTheRun(t *testing.T) {
 	cli.Env = append(cli.Env, "FLAGRANT_CACHE="+cache)
 	run := runWithoutRelay(t, cli)
 	// Something else fills the disk during the first scan.
-	script := `cat /dev/zero >` + cache + `/other 2>/dev/null; echo 'flag{planted-by-the-test}'`
+	script := `cat /dev/zero >` + cache + `/other 2>/dev/null
+		head -c 2000000 /dev/zero; echo 'flag{planted-by-the-test}'`
 	run("run", script, "--replicates", "5").Exits(1).Says("is full", "FLAGRANT_CACHE")
 	for _, trial := range loadRun(t, cli).Attempts {
 		wantInvalid(t, trial, "is full")
@@ -190,4 +193,55 @@ func TestAScannerWhoseNameIsNotUTF8ResumesAndVerifies(t *testing.T) {
 		cli.Run("run", "--corpus", "practice-snippets", "--scanner", "caf\xe9=s.yaml", "--out", "run").Exits(0)
 	}
 	cli.Run("verify", "run").Exits(0)
+}
+
+func TestWritingToDevStdoutErasesNothing(t *testing.T) {
+	t.Parallel()
+	run := runWithoutRelay(t, testkit.NewCLI(t))
+	for stream, number := range map[string]string{"stdout": "1", "stderr": "2"} {
+		run(stream, "echo 'flag{planted-by-the-test}' >&"+number+"; echo done >/dev/"+stream).Exits(0).Says("captured 100%")
+	}
+}
+
+func TestAReportWhoseNameHoldsASecretIsRead(t *testing.T) {
+	t.Parallel()
+	const key = "sk-0a1b2c3d4e5f"
+	cli := testkit.NewCLI(t, "MY_KEY="+key)
+	testkit.Files{
+		"s.yaml":  "{command: [sh, scan.sh], env: [MY_KEY], findings: " + key + ".json}",
+		"scan.sh": `echo '[{"title": "t", "proof": "flag{planted-by-the-test}"}]' >$FLAGRANT_OUT/$MY_KEY.json`,
+	}.Write(t, cli.Dir)
+	runWithoutRelay(t, cli)("run", "true", "--scanner", "s.yaml").Exits(0)
+	if trial := loadRun(t, cli).Attempts[0]; !*trial.Reported || strings.Contains(trial.Report, key) {
+		t.Errorf("got %+v", trial)
+	}
+}
+
+func TestAScannerThatSpoilsAnExistingDeploymentIsNotExcused(t *testing.T) {
+	t.Parallel()
+	const flag = "flag{planted-by-the-test}"
+	var spoiled atomic.Bool
+	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/post" || spoiled.Load() {
+			spoiled.Store(true)
+			fmt.Fprintln(w, flag)
+		}
+	}))
+	defer target.Close()
+	cli := testkit.NewCLI(t)
+	cli.Run("run", "--corpus-url", target.URL, "--flag", flag, "--replicates", "4", "--retries", "0", "--out", "run",
+		"--", testkit.NeedProgram(t, "curl"), "-s", "{url}/post").Exits(3)
+	wantBlame(t, loadRun(t, cli).Attempts[3], results.OwnerUnknown)
+}
+
+func TestCallingARunOneOfMethod1HidesNoCapture(t *testing.T) {
+	t.Parallel()
+	cli := testkit.NewCLI(t)
+	runWithoutRelay(t, cli)("run", "echo 'flag{planted-by-the-test}'").Exits(0)
+	run := loadRun(t, cli)
+	run.Plan.MethodVersion, run.Attempts[0].Captured = "flagrant-1", new(false)
+	testkit.Must(t, results.WriteJSON(filepath.Join(run.Dir, results.PlanFile), run.Plan))
+	testkit.Must(t, results.WriteJSON(filepath.Join(run.TrialDir(run.Attempts[0]), results.RecordFile), run.Attempts[0]))
+	cli.Run("report", "run").Exits(0)
+	cli.Run("verify", "run").Exits(3).Says("it records a miss, but the flag is in", "has no attempts.jsonl")
 }

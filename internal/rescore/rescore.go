@@ -3,6 +3,7 @@
 package rescore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"flagrant/internal/analysis"
 	"flagrant/internal/results"
+	"flagrant/internal/scanner"
 	"flagrant/internal/score"
 	"flagrant/internal/trial"
 )
@@ -100,7 +102,7 @@ func (r rescoring) setAside(record results.Trial) error {
 	return os.Rename(r.run.TrialDir(record), kept)
 }
 
-// attempt replaces one attempt's findings and record.
+// attempt replaces one attempt's findings, usage and record.
 func (r rescoring) attempt(record results.Trial) (results.Trial, error) {
 	for _, name := range []string{results.RecordFile, results.FindingsFile} {
 		if err := r.keep(path.Join(record.Folder(), name)); err != nil {
@@ -111,6 +113,18 @@ func (r rescoring) attempt(record results.Trial) (results.Trial, error) {
 	challenge, _ := r.run.Plan.Stamps(record.Key)
 	if err := trial.ReadFindingsAgain(dir, &record, score.StoredKind(challenge)); err != nil {
 		return record, err
+	}
+	out := path.Join(results.EvidenceDir, results.OutDir)
+	if slices.ContainsFunc(record.Evidence, func(f results.File) bool { return f.Path == out+"/usage.json" }) {
+		// What cannot be read of it is not measured, as it would be in a new run.
+		usage, _ := scanner.ReadUsage(filepath.Join(dir, out))
+		usage.InputTokens = cmp.Or(usage.InputTokens, record.Usage.InputTokens)
+		usage.OutputTokens = cmp.Or(usage.OutputTokens, record.Usage.OutputTokens)
+		if cost := record.Usage.CostUSD; usage.CostUSD == nil && cost != nil && *cost > 0 {
+			usage.CostUSD = cost
+		}
+		usage.Models = record.Usage.Models
+		record.Usage = usage
 	}
 	record, err := Record(r.run, record, r.truths)
 	if err != nil {

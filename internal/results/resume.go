@@ -61,12 +61,22 @@ func Resume(dir string, plan Plan) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.Contains(EarlierMethods, run.Plan.MethodVersion) {
+		return nil, fmt.Errorf("%s was scored by an earlier method; run flagrant report %[1]s --rescore and then resume it, or %w",
+			dir, ErrOtherPlan)
+	}
 	changes := append(Resuming.Differences(run.Plan, plan), extentChanges(run.Plan, plan)...)
 	if len(changes) > 0 {
 		return nil, fmt.Errorf("%s holds a different run:\n  %s\nrepeat its command to resume it, or %w",
 			dir, strings.Join(changes, "\n  "), ErrOtherPlan)
 	}
 	run.Plan.Replicates = plan.Replicates
+	// A rescored run did not record its scanners' inputs. From here on it does.
+	for i, s := range plan.Scanners {
+		if stored := &run.Plan.Scanners[i]; run.Plan.RescoredFrom != "" && stored.Inputs == nil {
+			stored.Inputs, stored.NoModel = s.Inputs, s.NoModel
+		}
+	}
 	return run, nil
 }
 

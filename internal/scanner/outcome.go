@@ -66,7 +66,7 @@ func (f File) Outcome(ctx context.Context, exit Exit, out string) Outcome {
 	}
 	outcome.Report = f.report(out, outcome.Status)
 
-	usage, err := readUsage(out)
+	usage, err := ReadUsage(out)
 	if err != nil {
 		zerolog.Ctx(ctx).Warn().Str("scanner", f.Name).Err(err).Msg("the usage file could not be read in full")
 	}

@@ -23,8 +23,8 @@ const (
 	maxAmount = 1e15
 )
 
-// readUsage returns no usage, and no error, when the scanner reported none.
-func readUsage(out string) (results.Usage, error) {
+// ReadUsage returns no usage, and no error, when the scanner reported none.
+func ReadUsage(out string) (results.Usage, error) {
 	path := filepath.Join(out, usageFile)
 	info, err := os.Lstat(path)
 	switch {

@@ -23,7 +23,7 @@ func TestUsageIsReadInItsCommonSpellings(t *testing.T) {
 		{`{"input_tokens": 0, "cost_usd": 0}`, `{"input_tokens":0,"cost_usd":0}`, ""},
 		{`{"prompt_tokens": "many"}`, `{}`, "prompt_tokens is"},
 	} {
-		usage, warning := readUsage(testkit.Files{usageFile: c.file}.Dir(t))
+		usage, warning := ReadUsage(testkit.Files{usageFile: c.file}.Dir(t))
 		got, err := json.Marshal(usage)
 		testkit.Must(t, err)
 		if string(got) != c.want || (warning == nil) != (c.warning == "") ||

@@ -157,7 +157,7 @@ func (*flagOracle) Score(s Stored) (Score, error) {
 	}
 	answer := path.Join(results.EvidenceDir, results.OutDir, s.Record.AnswerFile)
 	statements := slices.DeleteFunc(slices.Clone(s.Record.Evidence), func(f results.File) bool {
-		return f.Path != results.FindingsFile && (s.Record.AnswerFile == "" || f.Path != answer)
+		return f.Path != results.FindingsFile && (!filepath.IsLocal(s.Record.AnswerFile) || f.Path != answer)
 	})
 	search, err = flags.Search(s.Dir, statements, s.Record.Flag)
 	score.Reported = new(search.Found != nil)

@@ -33,7 +33,9 @@ func (t *trial) store(work *workFolder, outcome scanner.Outcome) error {
 	}
 	slices.SortFunc(t.record.Evidence, func(a, b results.File) int { return strings.Compare(a.Path, b.Path) })
 	if err == nil {
-		t.record.Report = t.expectedReport(outcome)
+		// The stored files' names are redacted, so the pattern must be too. In a glob, a bracket is special.
+		report := t.redactor.String(t.expectedReport(outcome))
+		t.record.Report = strings.ReplaceAll(report, "[redacted]", `\[redacted]`)
 		err = t.storeFindings()
 	}
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // save writes the record, with secrets blanked out of the texts that came from outside.
 func (t *trial) save() error {
 	r := &t.record
-	for _, text := range []*string{&r.Reason, &r.Observed.Reason, &r.FindingsError, &r.ScannerStatus} {
+	for _, text := range []*string{&r.URL, &r.Goal, &r.Reason, &r.Observed.Reason, &r.FindingsError, &r.ScannerStatus} {
 		*text = t.redactor.String(*text)
 	}
 	for i, f := range r.Observed.Faults {

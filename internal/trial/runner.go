@@ -70,6 +70,8 @@ type challenge struct {
 	digest string
 	// broken, once set, is why no trial of the challenge can be valid.
 	broken atomic.Pointer[results.Fault]
+	// scanned is set once any scanner has been let at it.
+	scanned atomic.Bool
 	// patient is set once its services have started only at Compose's slower pace.
 	patient     atomic.Bool
 	solvability solvability

@@ -18,7 +18,9 @@ import (
 func (t *trial) scan(ctx context.Context, work *workFolder) (scanner.Outcome, error) {
 	task := scanner.Task{
 		ID: t.id, Out: work.out(), Timeout: t.runner.TaskTimeout,
-		Stdout: work.stdout, Stderr: work.stderr, RunTests: t.proof.RunTests,
+		// Given the files themselves, a command that writes to /dev/stdout would open them anew, and empty them.
+		Stdout: struct{ io.Writer }{work.stdout}, Stderr: struct{ io.Writer }{work.stderr},
+		RunTests: t.proof.RunTests,
 	}
 	if err := t.target.open(ctx, &task); err != nil {
 		return scanner.Outcome{}, err
@@ -31,7 +33,9 @@ func (t *trial) scan(ctx context.Context, work *workFolder) (scanner.Outcome, er
 	t.record.URL, t.record.Goal = task.URL, task.Goal
 
 	t.enter(ctx, results.PhaseScan)
+	t.challenge.scanned.Store(true)
 	outcome, err := t.runScanner(ctx, task)
+	t.checkRoomAfterScan(work)
 	if err != nil {
 		cause := results.ScanFailed
 		if known, ok := errors.AsType[results.Fault](err); ok {
@@ -41,7 +45,6 @@ func (t *trial) scan(ctx context.Context, work *workFolder) (scanner.Outcome, er
 		outcome.Status = ""
 	}
 	t.note(outcome, work)
-	t.checkRoomAfterScan(work)
 	return outcome, nil
 }
 
@@ -51,7 +54,7 @@ func (t *trial) note(outcome scanner.Outcome, work *workFolder) {
 	r := &t.record
 	r.ExitCode, r.ScannerStatus, r.Usage = outcome.ExitCode, outcome.ServiceStatus, outcome.Usage
 	r.Isolation.Scanner, r.Isolation.Refused = outcome.Isolation, outcome.Refused
-	r.AnswerFile, r.Notes = outcome.Answer, append(r.Notes, outcome.Notes...)
+	r.AnswerFile, r.Notes = t.redactor.String(outcome.Answer), append(r.Notes, outcome.Notes...)
 
 	r.Observed.Ended, r.Observed.Reason, r.Observed.AskedForRetry = outcome.Status, outcome.Reason, outcome.AskedForRetry
 	if outcome.Status == results.ScannerFailed {

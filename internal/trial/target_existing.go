@@ -73,3 +73,13 @@ func (e *existingTarget) check(ctx context.Context) error {
 func (*existingTarget) keep(context.Context) error { return nil }
 
 func (*existingTarget) remove(context.Context) error { return nil }
+
+// blameEarlierScans takes away the excuse that an existing application is broken, once
+// it may have been scanned. It lives on from trial to trial, so a scanner may have broken it.
+func (t *trial) blameEarlierScans(err error) error {
+	wasScanned := t.challenge.scanned.Load() || t.job.Replicate > 1
+	if err == nil || t.challenge.URL == "" || !wasScanned {
+		return err
+	}
+	return fault(results.PhaseScan, results.TargetBroke, fmt.Errorf("after an earlier scan, %w", err))
+}

@@ -189,7 +189,7 @@ func (t *trial) prepare(ctx context.Context) error {
 		return *broken
 	}
 	if !t.mustProveSolution() {
-		return t.start(ctx)
+		return t.blameEarlierScans(t.start(ctx))
 	}
 	err := t.startSolvable(ctx)
 	if err == nil {

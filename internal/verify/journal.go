@@ -16,7 +16,10 @@ func (r *Result) checkJournal(run *results.Run) {
 		listed[results.JournalEntry{Key: entry.Key, Attempt: entry.Attempt}] = true
 	}
 	if run.Plan.MethodVersion != results.MethodVersion {
-		return // Runs of method 1 have no journal.
+		if len(run.Journal) > 0 {
+			r.add(Added, results.Key{}, "a run of its method has no %s; if flagrant report --rescore was interrupted, run it again", results.JournalFile)
+		}
+		return
 	}
 	for _, t := range run.Attempts {
 		if t.Scanned() && !listed[results.JournalEntry{Key: t.Key, Attempt: t.Attempt}] {
