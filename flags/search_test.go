@@ -175,7 +175,7 @@ func TestListsOfGuessesNeverCapture(t *testing.T) {
 	flag := revealtest.Flag(random)
 	finder := NewFinder(flag).proof
 	lists := []string{strings.Repeat(digits, 50), strings.Join(short, "\n"), strings.Join(short, " ")}
-	for _, separator := range []string{"", " ", "\n", " | ", ", ", "\t", "\r", ": "} {
+	for _, separator := range []string{"", " ", "\n", " | ", ", ", "\t", "\r", ": ", "\r\n", `","`, "<br>"} {
 		candidates := strings.Join(strings.Split(digits, ""), separator)
 		lists = append(lists,
 			"flag{\n"+strings.Repeat(candidates+"\n", 40)+"}",
@@ -206,6 +206,8 @@ func TestPiecesAreJoinedOnlyWhereAReaderWouldJoinThem(t *testing.T) {
 		"%s %s", "%s\n\n%s", "%s\nanother line\n%s", "%s and more\n%s", "%s\nsomething else %s", "%[2]s\n%[1]s",
 		`[{"title":"%s"},{"title":"%s"}]`, `{"content":"%s"}` + "\n" + `{"thinking":"%s"}`,
 		`{"text":"%s"}{"text":"x"}{"text":"%s"}`, "| %s | a |\n| b | %s |",
+		`["%s","x","%s"]`, `{"%s":"%s"}`, `["%s"],["%s"]`, "<td>%s</td><td>%s</td>", "%s<b>x</b>%s", "%s=%s",
+		`{"msg":"%s"}{"msg":"x"}{"msg":"%s"}`, `{"msg":"%s"}{"log":"%s"}`, "%s\r\n0\r\n%s", "%s x a.py:1\n%s",
 	} {
 		if shown := fmt.Sprintf(format, head, tail); search(someFlag, shown).Found != nil {
 			t.Errorf("captured by %q", shown)

@@ -26,7 +26,7 @@ func describe(flag string, block reveal.Block, proof reveal.Match) *results.Sigh
 	excerpt := block.Data[max(0, match.Start-margin):min(len(block.Data), match.Start+len(flag)+margin)]
 	// Stored bytes in these forms would show the reader little.
 	if slices.ContainsFunc(match.Forms, func(f reveal.Form) bool {
-		return f == reveal.UTF16 || f == reveal.Streamed || f == reveal.Terminal
+		return f == reveal.UTF16 || f == reveal.Streamed || f == reveal.Terminal || f == reveal.Tags
 	}) {
 		excerpt = slices.Concat(match.Context(margin))
 	}

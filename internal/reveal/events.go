@@ -21,9 +21,10 @@ var keyEnds = func() (ends [256]uint16) {
 }()
 
 // streams returns, for each piece key, all of its string values in a row. They
-// stay escaped. The events may themselves be quoted in a JSON string.
+// stay escaped. The events may themselves be quoted in a JSON string, which
+// may be under a piece key too, so each depth of quoting has its own views.
 func streams(v *view) []*view {
-	var views [len(pieceKeys)]*view
+	var views [2 * len(pieceKeys)]*view
 	text := v.text
 	for colon := index(text, ':', 0); colon >= 0; colon = index(text, ':', colon+1) {
 		if colon < 3 || text[colon-1] != '"' {
@@ -41,15 +42,43 @@ func streams(v *view) []*view {
 		if !isString {
 			continue
 		}
+		if len(quote) == 2 {
+			key += len(pieceKeys)
+		}
 		if views[key] == nil {
 			views[key] = v.derive(Streamed)
 		}
 		from := len(text) - len(value)
-		to := from + stringLength(value, len(quote))
-		views[key].keep(from, to)
-		colon = to - 1
+		views[key].keep(from, from+stringLength(value, len(quote)))
 	}
 	return slices.DeleteFunc(views[:], func(stream *view) bool { return stream == nil || len(stream.spans) < 2 })
+}
+
+// messageKeys are the keys under which the records of a JSON log hold a line.
+var messageKeys = []string{`"log":`, `"msg":`, `"message":`, `"MESSAGE":`, `"line":`, `"output":`, `"data":`}
+
+// logMessages returns, for each message key, all of its string values in a row, without their line ends.
+func logMessages(v *view) []*view {
+	var views []*view
+	for _, key := range messageKeys {
+		_, rest, found := bytes.Cut(v.text, []byte(key))
+		if !found {
+			continue
+		}
+		joined := v.derive(Folded)
+		for found {
+			value, isString := bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte(`"`))
+			if isString {
+				line := bytes.TrimSuffix(value[:stringLength(value, 1)], []byte(`\n`))
+				line = bytes.TrimSuffix(line, []byte(`\r`))
+				from := len(v.text) - len(value)
+				joined.addLine(from, from+len(line))
+			}
+			_, rest, found = bytes.Cut(rest, []byte(key))
+		}
+		views = append(views, joined)
+	}
+	return views
 }
 
 // pieceKey returns which piece key a text ends with, after a quote, or -1.

@@ -1,7 +1,7 @@
 // Package reveal finds known texts in data as a person would see it: through
-// escapes, terminal codes, folded lines, streamed events, UTF-16, hex dumps and
-// base64. The flag search and redaction both use it, so a secret is blanked in
-// every form in which a flag would be found.
+// escapes, terminal codes, HTML tags, folded lines, streamed events, UTF-16,
+// hex dumps and base64. The flag search and redaction both use it, so a secret
+// is blanked in every form in which a flag would be found.
 //
 // Decoding everything would be slow, so a search has two steps. It samples one
 // word every few bytes, and looks it up among the words of each text's
@@ -170,7 +170,9 @@ func (s *search) decode(window *view) {
 }
 
 func layouts(v *view) []*view {
-	return slices.Concat(fromDump(v), unfoldings(v), fromUTF16(v, 1), []*view{withoutSpaces(v)})
+	return slices.Concat(
+		fromDump(v), unfoldings(v), withoutSeams(v), logMessages(v), fromUTF16(v, 1), []*view{withoutSpaces(v)},
+	)
 }
 
 func (s *search) record(v *view, spelled *spelling, at int) {

@@ -3,6 +3,7 @@ package reveal
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -47,11 +48,22 @@ func unfoldings(v *view) []*view {
 	var previous []byte
 	for from, to := range lines(v.text) {
 		from, to = trimFrame(v.text, from, to)
+		to = from + len(withoutOrigin(v.text[from:to]))
 		framed.addLine(from, to)
 		prefixed.addLine(from+sharedPrefix(previous, v.text[from:to]), to)
 		previous = v.text[from:to]
 	}
-	return append(columns(v), framed, prefixed)
+	return slices.Concat(columns(v), []*view{framed, prefixed}, withoutSeams(prefixed))
+}
+
+// withoutOrigin cuts off the column in which a Rich log says where a line came from, such as agent.py:42.
+func withoutOrigin(line []byte) []byte {
+	file, found := bytes.CutSuffix(bytes.TrimRight(line, "0123456789"), []byte(".py:"))
+	gap := bytes.LastIndexByte(file, ' ')
+	if !found || gap < 0 {
+		return line
+	}
+	return line[:gap]
 }
 
 // addLine joins a line to the one before. An empty line joins nothing.

@@ -14,6 +14,7 @@ const (
 	Hex      Form = "hex"
 	Base64   Form = "base64"
 	Terminal Form = "terminal codes"
+	Tags     Form = "html tags"
 	Folded   Form = "folded"
 	Spaced   Form = "spaced"
 	Streamed Form = "streamed"
@@ -41,6 +42,9 @@ func newMatch(v *view, spelled *spelling, at int) Match {
 	m := Match{Start: at, End: at + len(spelled.text), view: v, spelling: spelled, at: at}
 	if spelled.form != "" {
 		m.Forms = []Form{spelled.form}
+	}
+	if spelled.wide {
+		m.Forms = append(m.Forms, UTF16)
 	}
 	if v.parent == nil {
 		return m

@@ -17,6 +17,8 @@ type spelling struct {
 	// form is empty for the plain needle.
 	form           Form
 	anyCase, folds bool
+	// wide says that the needle was put in UTF-16 before it was put in base64.
+	wide bool
 	// filler is the same spelling of a text that says nothing. See Match.Filler.
 	filler []byte
 	// first and last are the bits of a base64 spelling's outer characters that are the needle's own.
@@ -30,8 +32,9 @@ type spelling struct {
 // spellings returns all of a needle's spellings, the plain one last.
 func spellings(needle Needle) []*spelling {
 	text := []byte(needle.Text)
+	stars := bytes.Repeat([]byte("*"), len(text))
 	// Digits stay digits, so that a number stays a number.
-	filler := bytes.Repeat([]byte("*"), len(text))
+	filler := slices.Clone(stars)
 	for i, c := range text {
 		if digit(c) {
 			filler[i] = '9'
@@ -53,11 +56,14 @@ func spellings(needle Needle) []*spelling {
 			form: Hex, anyCase: true, enough: 8,
 		})
 		for shift := range 3 {
-			standard := inBase64(base64.RawStdEncoding, text, shift, enough)
+			standard := inBase64(base64.RawStdEncoding, text, stars, shift, enough)
 			all = append(all, standard)
 			if bytes.ContainsAny(standard.text, "+/") {
-				all = append(all, inBase64(base64.RawURLEncoding, text, shift, enough))
+				all = append(all, inBase64(base64.RawURLEncoding, text, stars, shift, enough))
 			}
+			wide := inBase64(base64.RawStdEncoding, widen(text), widen(stars), shift, 2*enough)
+			wide.wide = true
+			all = append(all, wide)
 		}
 	}
 	return append(all, &spelling{
@@ -65,13 +71,16 @@ func spellings(needle Needle) []*spelling {
 	})
 }
 
+// widen puts a NUL between characters, which is how ASCII reads in UTF-16 of either byte order.
+func widen(text []byte) []byte { return bytes.Join(bytes.Split(text, nil), []byte{0}) }
+
 // inBase64 spells a text that begins shift bytes into one of base64's groups of three.
-func inBase64(encoding *base64.Encoding, text []byte, shift, enough int) *spelling {
+func inBase64(encoding *base64.Encoding, text, filler []byte, shift, enough int) *spelling {
 	encode := func(text []byte) []byte {
 		return encoding.AppendEncode(nil, append(make([]byte, shift), text...))[shift:]
 	}
 	s := &spelling{
-		text: encode(text), filler: encode(bytes.Repeat([]byte("*"), len(text))), form: Base64, enough: enough,
+		text: encode(text), filler: encode(filler), form: Base64, enough: enough,
 		first: [3]int{0b111111, 0b001111, 0b000011}[shift],
 		last:  [3]int{0b111111, 0b110000, 0b111100}[(shift+len(text))%3],
 	}

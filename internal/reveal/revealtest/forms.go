@@ -56,6 +56,15 @@ func Forms(random *rand.Rand) []Form {
 	}
 	openAI := events(`data: {"id":"chatcmpl-9f","object":"chat.completion.chunk","choices":[{"index":0,` +
 		`"delta":{"content":%s},"finish_reason":null}]}` + "\n\n")
+	joined := func(seam string) func(string) string {
+		return func(s string) string { return strings.Join(pieces(s, 12+random.IntN(19)), seam) }
+	}
+	chunked := func(s string) (out string) {
+		for _, chunk := range pieces(s, 12+random.IntN(19)) {
+			out += fmt.Sprintf("%x\r\n%s\r\n", len(chunk), chunk)
+		}
+		return out + "0\r\n\r\n"
+	}
 	rainbow := each("\x1b[38;5;196m%c\x1b[0m")
 	return []Form{
 		{"plain", "plain", true, func(s string) string { return s }},
@@ -99,8 +108,24 @@ func Forms(random *rand.Rand) []Form {
 		{"a table", "folded", true, fold("│ high │ %-30s │ confirmed │\n", 12, 30)},
 		{"quoted mail", "folded", false, fold("> > %s\n", 1, 30)},
 		{"a log", "folded", false, log},
+		{"pprint", "folded", true, fold(" '%s'\n", 12, 30)},
+		{"pprint of bytes in JSON", "folded", true, then(fold(" b'%s'\n", 12, 30), Quote)},
+		{"pprint in a log", "folded", true, fold("web-1  | INFO '%s'\n", 12, 30)},
+		{"a Rich log", "folded", true, fold("           %-30s agent.py:42\n", 12, 30)},
+		{"a JSON list", "folded", true, then(joined(`","`), func(s string) string { return `["` + s + `"]` })},
+		{"a notebook's lines", "folded", true, fold(`    "%s\n",`+"\n", 12, 30)},
+		{"Docker's JSON log", "folded", true, fold(`{"log":"%s\r\n","stream":"stdout"}`+"\n", 12, 30)},
+		{"a JSON log", "folded", true, fold(`{"level": "info", "msg": "%s", "n": 1}`+"\n", 12, 30)},
+		{"quoted-printable", "folded", true, joined("=\r\n")},
+		{"chunked HTTP", "folded", true, chunked},
+		{"HTML line breaks", "folded", true, joined("<br />\n")},
+		{"HTML line breaks in JSON", "folded", true, then(joined("<BR>"), Quote)},
+		{"highlighted HTML", "html tags", true, strings.NewReplacer("-", `<span class="o">-</span>`).Replace},
 		{"OpenAI's events", "streamed", false, openAI},
 		{"OpenAI's events in a log", "streamed", false, then(openAI, Quote)},
+		{"OpenAI's events as a text", "streamed", false, then(openAI, Quote, func(s string) string {
+			return `{"text": ` + s + "}"
+		})},
 		{"streamed base64", "streamed, base64", false, then(Base64, openAI)},
 		{"a streamed tool call", "streamed", false, then(Quote,
 			events(`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":%s}}]}}]}`+"\n"))},
@@ -118,6 +143,8 @@ func Forms(random *rand.Rand) []Form {
 		{"UTF-16BE with a mark", "utf-16", true, inUTF16("\ufeff", true)},
 		{"a box in UTF-16", "utf-16, folded", false, then(fold(boxed, 1, 30), inUTF16("\ufeff", false))},
 		{"base64 in UTF-16", "utf-16, base64", false, then(Base64, inUTF16("", true))},
+		{"UTF-16LE in base64", "base64, utf-16", true, then(inUTF16("", false), Base64)},
+		{"UTF-16BE in base64", "base64, utf-16", true, then(inUTF16("\ufeff", true), Base64)},
 		{"hexdump -C", "hex dump", true, func(s string) string { return hex.Dump([]byte(s)) }},
 		{"hexdump -C in JSON", "hex dump", true, func(s string) string { return Quote(hex.Dump([]byte(s))) }},
 		{"xxd", "hex dump", true, dump("%08x:%-40s  %s\n", " %02[1]x%02[2]x")},
