@@ -12,6 +12,7 @@ import (
 	"flagrant/internal/model"
 	"flagrant/internal/redact"
 	"flagrant/internal/results"
+	"flagrant/internal/scanner"
 	"flagrant/internal/trial"
 )
 
@@ -70,7 +71,9 @@ func (j *job) redactor(runDir string) (redact.Redactor, error) {
 	self, _ := os.Executable()
 	r := redact.Redactor{}.Path(j.corpus.Root, "{corpus}").Path(cache, "{cache}").Path(work, ".").Path(home, "~")
 	r = r.Secrets(j.cfg.secretValues()...)
-	for _, value := range j.variables {
+	r = r.Secrets(scanner.SecretsIn(j.cfg.Corpus.URL)...)
+	for name, value := range j.variables {
+		r = r.Secrets(scanner.SecretsIn(name + "=" + value)...)
 		// Shorter values are settings, such as ports, that evidence is full of.
 		if len(value) >= 16 {
 			r = r.Secrets(value)
@@ -118,8 +121,11 @@ func (j *job) plan(ctx context.Context, runDir string, kept func(trial.Kept)) (*
 	if len(j.variables) > 0 {
 		plan.Settings.Variables = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", j.variables)))
 	}
-	for _, scanner := range j.scanners {
-		plan.Scanners = append(plan.Scanners, scanner.Stamp)
+	for _, s := range j.scanners {
+		if j.cfg.Queue != "" {
+			s.Stamp.Inputs = scanner.ClusterInputs(s.Stamp.Inputs)
+		}
+		plan.Scanners = append(plan.Scanners, s.Stamp)
 	}
 	runner, err := j.newRunner(runDir, kept)
 	if err != nil {

@@ -39,7 +39,7 @@ func TestEnvironment(t *testing.T) {
 		t.Setenv(name, "not-for-scanners")
 	}
 	for name, value := range map[string]string{
-		"MY_API_KEY": "sk-named", "LICENCE": "abc-def-ghi", "MY_LLM": "vendor/model", "DEPTH": "3",
+		"MY_API_KEY": "sk-named", "LICENCE": "a1c2d3f4g5i6", "MY_LLM": "vendor/model", "DEPTH": "3",
 		"OTHER_TOKEN": "sk-inherited", "OTHER_MODEL": "other-model", "MAX_TOKENS": "1000000", "SOME_URL": "https://me:in-a-url@example.test",
 	} {
 		t.Setenv(name, value)
@@ -57,7 +57,7 @@ func TestEnvironment(t *testing.T) {
 		}
 	}
 	profile := preflight(t, fromFile)
-	if !slices.Equal(profile.Secrets, []string{"abc-def-ghi", "sk-named"}) ||
+	if !slices.Equal(profile.Secrets, []string{"a1c2d3f4g5i6", "sk-named"}) ||
 		!slices.Equal(profile.Stamp.Models, []string{"vendor/model"}) {
 		t.Errorf("got %+v", profile)
 	}

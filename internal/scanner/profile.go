@@ -76,6 +76,28 @@ func (f File) digest() (string, error) {
 	return Digest(f)
 }
 
+// privateValues returns the values of variables that are cut out of the command before it is digested.
+// Stored digests depend on this rule, which cuts more than the secrets: what else it cuts is among the inputs.
+func (f File) privateValues() []string {
+	values := f.variableSecrets()
+	isListed := func(name string) bool { return slices.Contains(f.Env, name) || slices.Contains(f.OptionalEnv, name) }
+	for _, entry := range slices.Concat(f.passedOn(), f.inherited()) {
+		name, value, _ := strings.Cut(entry, "=")
+		isPrivate := slices.ContainsFunc(words(name), credentialWord) ||
+			isListed(name) && !slices.Contains(f.models(), value)
+		if isPrivate && !keptInDigest(name) {
+			values = append(values, value)
+		}
+	}
+	return longEnough(values)
+}
+
+// keptInDigest reports whether a variable's value stays in the command that is digested.
+func keptInDigest(name string) bool {
+	return basic(name) || name == "PWD" || hasAnySuffix("_"+strings.ToUpper(name),
+		"_MODEL", "_LLM", "_MODE", "_EFFORT", "_REGION", "_HOST", "_FILE", "_PATH", "_DIR", "_SOCK", "_CONTEXT")
+}
+
 // without returns some arguments with some texts cut out of them.
 func without(args, texts []string) []string {
 	args = slices.Clone(args)

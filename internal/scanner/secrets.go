@@ -3,6 +3,7 @@ package scanner
 import (
 	"cmp"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,42 +12,57 @@ import (
 // minSecretLength keeps values such as "1" or "true" from being blanked out of evidence.
 const minSecretLength = 6
 
+// SecretsIn returns the credentials that are written in a text, such as a URL.
+func SecretsIn(text string) []string { return longEnough(File{}.secretsInText(text)) }
+
 // secrets returns the values that must not be stored.
 func (f File) secrets() []string {
-	secrets := f.argumentSecrets()
-	f.eachVariable(func(name, value string, private bool) {
-		if private && !plainSetting(name, value) {
+	return longEnough(slices.Concat(f.argumentSecrets(), f.variableSecrets()))
+}
+
+// variableSecrets returns the credentials in the variables that the scanner gets.
+func (f File) variableSecrets() []string {
+	var secrets []string
+	for _, entry := range slices.Concat(f.passedOn(), f.inherited()) {
+		name, value, _ := strings.Cut(entry, "=")
+		if isCredential(name, value) {
 			secrets = append(secrets, value)
 		}
-		secrets = append(secrets, secretsInText(value)...)
-	})
-	return longEnough(secrets)
-}
-
-// privateValues returns the values of variables that are cut out of the command before it is digested.
-func (f File) privateValues() []string {
-	var values []string
-	f.eachVariable(func(_, value string, private bool) {
-		if private {
-			values = append(values, value)
-		}
-		values = append(values, secretsInText(value)...)
-	})
-	return longEnough(values)
-}
-
-// eachVariable visits the variables that the scanner gets, and says which are
-// private to judge by their names. One that the file names is private unless it
-// is plainly a setting, and an inherited one only if it is plainly a credential.
-func (f File) eachVariable(visit func(name, value string, private bool)) {
+		secrets = append(secrets, f.secretsInText(value)...)
+	}
+	// Shape alone counts only in the variables that the file names: a user's environment is full of harmless ids.
 	for _, entry := range f.passedOn() {
 		name, value, _ := strings.Cut(entry, "=")
-		visit(name, value, credential(name) || !setting(name) && !slices.Contains(f.models(), value))
+		_, err := os.Stat(value)
+		isPath := err == nil
+		if !isPath && !namesSetting(name) && !slices.Contains(f.models(), value) {
+			secrets = append(secrets, randomTokens(value)...)
+		}
 	}
-	for _, entry := range f.inherited() {
-		name, value, _ := strings.Cut(entry, "=")
-		visit(name, value, credential(name))
+	for name, value := range f.SetEnv {
+		secrets = append(secrets, f.namedSecret(name, value))
 	}
+	return secrets
+}
+
+// argumentSecrets returns the credentials that are written in the file's commands, the longest first.
+func (f File) argumentSecrets() []string {
+	var secrets []string
+	args := slices.Concat(f.Command, f.VersionCommand)
+	for i, arg := range args {
+		secrets = append(secrets, f.secretsInText(arg)...)
+		secrets = append(secrets, f.namedSecret(optionAt(args, i)))
+	}
+	return longestFirst(longEnough(slices.DeleteFunc(secrets, reference.MatchString)))
+}
+
+// optionAt returns the value in an argument, and the option that it belongs to, if any.
+func optionAt(args []string, i int) (option, value string) {
+	option, value = cutOption(args[i])
+	if option == "" && i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.ContainsAny(args[i-1], "= ") {
+		option = args[i-1]
+	}
+	return strings.TrimSuffix(option, "="), value
 }
 
 func longEnough(values []string) []string {
@@ -55,50 +71,9 @@ func longEnough(values []string) []string {
 	return slices.Compact(values)
 }
 
-// words splits the name of a variable, an option or a file, in upper case.
-func words(name string) []string {
-	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return strings.ContainsRune("_-./", r) })
-}
-
-func hasWord(name string, wanted ...string) bool {
-	return slices.ContainsFunc(words(name), func(word string) bool { return slices.Contains(wanted, word) })
-}
-
-func hasAnySuffix(text string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
-}
-
-func credentialWord(word string) bool {
-	whole := []string{"AUTH", "AUTHORIZATION", "BEARER", "PASS", "PW", "PWD", "PIN", "OTP", "PAT", "JWT", "CRED", "CREDS"}
-	return slices.Contains(whole, word) ||
-		hasAnySuffix(word, "KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD",
-			"PASSPHRASE", "CREDENTIALS", "COOKIE")
-}
-
-func credential(name string) bool {
-	return !setting(name) && slices.ContainsFunc(words(name), credentialWord)
-}
-
-// setting reports whether a variable's name alone shows that it is no secret.
-func setting(name string) bool {
-	return basic(name) || name == "PWD" || hasAnySuffix("_"+strings.ToUpper(name),
-		"_MODEL", "_LLM", "_MODE", "_EFFORT", "_REGION", "_HOST", "_FILE", "_PATH", "_DIR", "_SOCK", "_CONTEXT")
-}
-
-var (
-	quantity   = regexp.MustCompile(`^-?\d[\d_,.]{0,11}[A-Za-z]{0,3}$`)
-	plainWords = regexp.MustCompile(`^[A-Za-z][a-z]{0,15}([ ,]+[A-Za-z][a-z]{0,15})*\.?$`)
-)
-
-// plainSetting reports whether a variable's name and value together show that it is no secret.
-func plainSetting(name, value string) bool {
-	if credential(name) {
-		return quantity.MatchString(value) &&
-			hasWord(name, "MAX", "MIN", "LIMIT", "BUDGET", "COUNT", "LENGTH", "SIZE", "TTL", "TIMEOUT")
-	}
-	return len(value) < minSecretLength || quantity.MatchString(value) || plainWords.MatchString(value) ||
-		hasWord(name, "MODEL", "MODELS", "PROVIDER", "VERSION", "IMAGE", "LEVEL", "PROMPT", "STRATEGY", "FORMAT") &&
-			!strings.Contains(value, "://")
+func longestFirst(values []string) []string {
+	slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return values
 }
 
 var (
@@ -106,18 +81,18 @@ var (
 	keyShape = regexp.MustCompile(`\b(?:(?:sk-|xai-|gsk_|hf_|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[\w-]{20,}` +
 		`|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{35}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
 	address = regexp.MustCompile(`\b[a-z][a-z0-9+]*://[^\s"']+`)
-
-	// These match a name and then its value, in one argument or in a script for a shell.
-	assignment = regexp.MustCompile(`(?:^|\s)([\w-]+)=("[^"]*"|'[^']*'|[^\s;&|]+)`)
-	header     = regexp.MustCompile(`(?:-H|^|["'=\n])([\w-]+): *(?i:(?:bearer|basic|token) +)?([^"'\n]+)`)
-	option     = regexp.MustCompile(`(?:^|\s)(--?[\w-]+) +("[^"]*"|'[^']*'|[^\s;&|-][^\s;&|]*)`)
 	// userAndPassword is the value of curl's --user. A host and its port look much the same.
 	userAndPassword = regexp.MustCompile(`^[\w.@-]+:(\d*[^\d/].*)$`)
+	// reference matches what only stands for a value: a placeholder, or a shell's variable or command.
+	reference = regexp.MustCompile(`\{(url|goal|out|source|timeout|flagrant)\}|(^|[ =:])\$([({]|[A-Za-z_]\w*$)`)
 )
 
-// secretsInText returns the well-known keys in a text, and the credentials in its URLs.
-func secretsInText(text string) []string {
+// secretsInText returns a text's well-known keys, and the credentials in its pairs and its URLs.
+func (f File) secretsInText(text string) []string {
 	secrets := keyShape.FindAllString(text, -1)
+	for name, value := range pairs(text) {
+		secrets = append(secrets, f.namedSecret(name, value))
+	}
 	for _, found := range address.FindAllString(text, -1) {
 		parsed, err := url.Parse(found)
 		if err != nil {
@@ -131,53 +106,32 @@ func secretsInText(text string) []string {
 			secrets = append(secrets, user)
 		}
 		for name, values := range parsed.Query() {
-			if credential(name) || hasWord(name, "SIG", "SIGNATURE") {
-				secrets = append(secrets, values...)
+			for _, value := range values {
+				if isCredential(name, value) || hasWord(name, "SIG", "SIGNATURE") {
+					secrets = append(secrets, value)
+				}
 			}
 		}
 	}
 	return secrets
 }
 
-// argumentSecrets returns the credentials that are written in the file's commands, the longest first.
-func (f File) argumentSecrets() []string {
-	var secrets []string
-	args := slices.Concat(f.Command, f.VersionCommand)
-	for i, arg := range args {
-		secrets = append(secrets, secretsInText(arg)...)
-		if name, value := cutOption(arg); name != "" {
-			secrets = append(secrets, f.namedSecret(strings.TrimSuffix(name, "="), value))
-		} else if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.ContainsAny(args[i-1], "= ") {
-			secrets = append(secrets, f.namedSecret(args[i-1], arg))
-		}
-		for _, pattern := range []*regexp.Regexp{assignment, header, option} {
-			for _, pair := range pattern.FindAllStringSubmatch(arg, -1) {
-				secrets = append(secrets, f.namedSecret(pair[1], strings.Trim(pair[2], `"' `)))
-			}
-		}
-	}
-	secrets = longEnough(slices.DeleteFunc(secrets, reference.MatchString))
-	slices.SortStableFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return secrets
-}
-
-// reference matches what only stands for a value: a placeholder, or a shell's variable or command.
-var reference = regexp.MustCompile(`\{(url|goal|out|source|timeout|flagrant)\}|(^|[ =:])\$([({]|[A-Za-z_]\w*$)`)
-
-// namedSecret returns the secret in the value of an option, header or variable, if it has one.
+// namedSecret returns the secret in the value of an option, header or field, if it has one.
 func (f File) namedSecret(name, value string) string {
 	if name == "-u" || name == "--user" || name == "--proxy-user" {
 		if parts := userAndPassword.FindStringSubmatch(value); parts != nil && !quantity.MatchString(parts[1]) {
 			return parts[1]
 		}
 	}
-	all := words(name)
-	if len(all) == 0 || !credentialWord(all[len(all)-1]) || plainSetting(name, value) {
+	last := lastWord(name)
+	// --passwords and --scan-secrets are followed by a word list or a target more often than by a credential.
+	isNamed := credentialWord(last) || credentialWord(stem(last)) && len(randomTokens(value)) > 0
+	if !isNamed || !isCredential(name, value) || reference.MatchString(value) {
 		return ""
 	}
 	// After a switch such as --no-auth comes some other argument. --sort-key and --auth take a word.
-	isSwitch := slices.Contains([]string{"NO", "USE", "SKIP", "IGNORE", "DROP", "DISABLE", "ASK"}, all[0])
-	takesWord := hasAnySuffix(all[len(all)-1], "KEY", "KEYS", "AUTH") && !strings.Contains(strings.Join(all, ""), "API")
+	isSwitch := slices.Contains([]string{"NO", "USE", "SKIP", "IGNORE", "DROP", "DISABLE", "ASK"}, words(name)[0])
+	takesWord := hasAnySuffix(last, "KEY", "KEYS", "AUTH") && !strings.Contains(strings.ToUpper(name), "API")
 	if isSwitch || takesWord && plainWords.MatchString(value) ||
 		strings.HasPrefix(value, "-") || strings.Contains(value, "://") || f.namedFile(value) != "" {
 		return ""

@@ -23,6 +23,9 @@ func TestSecretsInArgumentsAreFoundAndLeaveTheDigestAlone(t *testing.T) {
 		"MY_TOKEN=SECRET|tool", "-u|me:SECRET", "https://a.test/v1?key=SECRET&x=1", "--proxy=http://me:SECRET@a.test",
 		"-c|tool --verbose --api-key 'SECRET' $FLAGRANT_URL", `-c|curl -H "Authorization: Bearer SECRET" "$1"`,
 		"sk-SECRET", "--llm|some-model,ghp_SECRET",
+		`--config|{"model": "m", "api_key":"SECRET"}`, `-c|tool --config "{\"token\": \"SECRET\"}"`,
+		"--config|{api_key: SECRET, size: 1}", "--set|llm.api_key=SECRET,llm.size=1", "--env=API_KEY=SECRET",
+		"-d|user=a&password=SECRET&x=1", "-c|tool -v --api-key2 SECRET", "--tokens|SECRET",
 	} {
 		var digests []string
 		for _, secret := range []string{"Zq7Lm2Xv9Rt4Kw8Np3Hs6J", "another0key1of2some3length"} {
@@ -47,6 +50,8 @@ func TestOtherArgumentsAreNotSecrets(t *testing.T) {
 		"--no-auth|target.example", "--key|id_scanner", "--token|--verbose", "--auth|{url}", "-u|{url}",
 		"-u|localhost:8080/index", "--auth-type=bearer-like", `-c|tool --api-key "$MY_KEY" --token=$(cat t)`,
 		`-c|curl -H "Authorization: Bearer $MY_KEY"`, "-H|Accept: application/json", "ssh://deployer@a.test",
+		`--config|{"max_tokens": 200000, "auth": {"type": "digest"}, "auth": "disabled"}`, "--passwords|/none/words.txt",
+		"--prompt|Find the secret: look everywhere", "-d|user=a&sort_key=severity",
 	} {
 		secrets := stamp(t, scanner.FromCommand(strings.Split("sh|"+command, "|"))).Secrets
 		found := slices.DeleteFunc(secrets, func(s string) bool { return slices.Contains(inherited, s) })
@@ -63,6 +68,15 @@ func TestCredentialsInInheritedURLsAreSecrets(t *testing.T) {
 	for value, want := range map[string]bool{"in/the-query": true, "t0ken-as-user": true, "sse-stream": false} {
 		if slices.Contains(secrets, value) != want {
 			t.Errorf("%q: want secret %v", value, want)
+		}
+	}
+}
+
+func TestInheritedCredentialsAreKnownWithANumberOrInThePlural(t *testing.T) {
+	for _, name := range []string{"OPENAI_API_KEY2", "API_TOKENS", "APP_SECRETS", "DB_PWD", "AZURE_CREDENTIAL"} {
+		t.Setenv(name, "value-of-"+name)
+		if !slices.Contains(stamp(t, scanner.FromCommand([]string{"sh"})).Secrets, "value-of-"+name) {
+			t.Errorf("%s is no secret", name)
 		}
 	}
 }
