@@ -128,7 +128,7 @@ func visibleFiles(dir string) (files []string, err error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && name != "." && (entry.Name() == ".git" || isRun(filepath.Join(dir, name))):
+		case entry.IsDir() && name != "." && (entry.Name() == ".git" || results.IsRunFolder(filepath.Join(dir, name))):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && entry.Name() != ".git" && !isCaseFile(name):
 			files = append(files, name)

@@ -120,14 +120,5 @@ func hashTree(hash io.Writer, root string) error {
 // isByProduct spots a folder that tools write beside a challenge's own files.
 func isByProduct(dir string) bool {
 	name := filepath.Base(dir)
-	return name == ".git" || name == "__pycache__" || isRun(dir)
-}
-
-// isRun spots Flagrant's own output, which lands inside a challenge's folder
-// when that is where Flagrant is started.
-func isRun(dir string) bool {
-	if filepath.Base(dir) == results.DefaultDir {
-		return true
-	}
-	return firstFile(dir, results.PlanFile) != "" && firstFile(dir, ".lock") != ""
+	return name == ".git" || name == "__pycache__" || results.IsRunFolder(dir)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -83,11 +85,9 @@ func (t *Target) checkOnce(ctx context.Context) error {
 	}
 	var group errgroup.Group
 	for s, state := range running {
-		// A health check often asks for the front page, so a rate limit, a lock-out
-		// or a change to that page fails it although the application works.
-		upset := now.differsFrom(t.front) && (s == t.plan.Main() || now.refuses())
 		group.Go(func() error {
-			if err := t.checkService(ctx, s, state, !upset); err != nil {
+			err := t.checkService(ctx, s, state)
+			if err != nil && !isLockedOut(err, t.front, now, s == t.plan.Main()) {
 				return fmt.Errorf("service %s: %w", s.Name, err)
 			}
 			return nil
@@ -123,9 +123,7 @@ func (t *Target) checkRunning(ctx context.Context) (map[*compose.Service]contain
 
 // checkService runs a program in the service only if nothing has just shown it
 // to be healthy, as that takes far longer than the rest of a check.
-func (t *Target) checkService(
-	ctx context.Context, s *compose.Service, state container.InspectResponse, withProbe bool,
-) error {
+func (t *Target) checkService(ctx context.Context, s *compose.Service, state container.InspectResponse) error {
 	was := t.baselines[s.Name]
 	fresh := time.Since(was.at) < justPassed
 	if health := state.State.Health; health != nil && len(health.Log) > 0 {
@@ -140,7 +138,7 @@ func (t *Target) checkService(
 		return errors.New("it has stopped listening on its ports")
 	}
 	probe, _ := healthProbe(state.Config)
-	if probe == nil || fresh || !withProbe {
+	if probe == nil || fresh {
 		return nil
 	}
 	return t.probe(ctx, s, state.Config)
@@ -190,7 +188,37 @@ func (t *Target) probe(ctx context.Context, s *compose.Service, config *containe
 	case err != nil:
 		return fmt.Errorf("its health check does not run: %w", err)
 	case code != 0:
-		return fmt.Errorf("its health check exits with code %d: %.300q", code, strings.TrimSpace(output))
+		return failedProbe{command: strings.Join(command, " "), code: code, output: output}
 	}
 	return nil
+}
+
+// A failedProbe is a health check that ran to its end, and failed.
+type failedProbe struct {
+	command, output string
+	code            int
+}
+
+func (p failedProbe) Error() string {
+	return fmt.Sprintf("its health check exits with code %d: %.300q", p.code, strings.TrimSpace(p.output))
+}
+
+var (
+	asksForPage = regexp.MustCompile(`\b(curl|wget)\b|https?://`)
+	errorStatus = regexp.MustCompile(`\b[45]\d\d\b`)
+)
+
+// isLockedOut reports whether a service failed its health check only because the
+// application has begun to turn clients away, the check among them. usual and now
+// are the front page's replies.
+func isLockedOut(failure error, usual, now reply, isMain bool) bool {
+	probe, failed := errors.AsType[failedProbe](failure)
+	if !failed || !now.refuses() || now.status == usual.status {
+		return false
+	}
+	if statuses := errorStatus.FindAllString(probe.output, -1); len(statuses) > 0 {
+		return slices.Contains(statuses, strconv.Itoa(now.status))
+	}
+	// A check such as curl -sf does not say what it got.
+	return isMain && asksForPage.MatchString(probe.command)
 }

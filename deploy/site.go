@@ -13,6 +13,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -28,22 +29,16 @@ type Site struct {
 type reply struct {
 	// status is zero for a service that does not speak HTTP.
 	status int
-	// length is that of the page if it was given, or of a service's greeting.
-	length int64
-	// redirected says that the status is that of another page.
-	redirected bool
-	// askedToWait says that it had a Retry-After header.
-	askedToWait bool
-	took        time.Duration
+	// greets says that such a service spoke first.
+	greets bool
+	// deadEnd is why the page that it redirected to gave no reply.
+	deadEnd error
+	took    time.Duration
 }
 
-func (r reply) differsFrom(other reply) bool {
-	return r.status != other.status || r.length != other.length
-}
-
-// refuses reports whether the application turned the client away.
+// refuses reports whether the reply is that of a rate limit or a lock-out.
 func (r reply) refuses() bool {
-	return r.askedToWait || r.status > http.StatusBadRequest && r.status < http.StatusInternalServerError
+	return slices.Contains([]int{http.StatusTooManyRequests, http.StatusUnauthorized, http.StatusForbidden}, r.status)
 }
 
 // fromGateway reports whether a proxy replied that nothing is behind it.
@@ -53,7 +48,7 @@ func (r reply) fromGateway() bool {
 
 // isError reports whether the reply is one that a broken application gives to every request.
 func (r reply) isError() bool {
-	return !r.redirected && (r.status == http.StatusBadRequest || r.status == http.StatusInternalServerError)
+	return r.status == http.StatusBadRequest || r.status == http.StatusInternalServerError
 }
 
 // onlyErrors is an application that gives an error whatever it is asked.
@@ -121,12 +116,11 @@ func (s *Site) answers(ctx context.Context) (reply, error) {
 // stillAnswers is answers for a site that gave the usual reply when it came up.
 func (s *Site) stillAnswers(ctx context.Context, usual reply) (reply, error) {
 	if usual.status == 0 {
-		return usual, s.stillGreets(ctx, usual.length > 0)
+		return usual, s.stillGreets(ctx, usual.greets)
 	}
 	now, err := s.answers(ctx)
-	if now.askedToWait {
-		// Some rate limits reply 503.
-		return now, nil
+	if err == nil && now.deadEnd != nil && usual.deadEnd == nil {
+		return now, fmt.Errorf("the page that it redirects to gives no reply: %w", now.deadEnd)
 	}
 	return now, err
 }
@@ -144,7 +138,7 @@ func (s *Site) visit(ctx context.Context, rawURL string, w io.Writer) (reply, er
 	}
 	if request.URL.Scheme == "tcp" {
 		length, err := s.readGreeting(ctx, w, 64<<10, 300*time.Millisecond)
-		return reply{length: length}, err
+		return reply{greets: length > 0}, err
 	}
 	cookies, _ := cookiejar.New(nil)
 	var got reply
@@ -156,7 +150,7 @@ func (s *Site) visit(ctx context.Context, rawURL string, w io.Writer) (reply, er
 		},
 		Jar: cookies,
 		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-			got.redirected, got.status = true, next.Response.StatusCode
+			got.status = next.Response.StatusCode
 			if len(earlier) > 5 || next.URL.Host != request.URL.Host || next.URL.Scheme != request.URL.Scheme {
 				return http.ErrUseLastResponse
 			}
@@ -166,8 +160,9 @@ func (s *Site) visit(ctx context.Context, rawURL string, w io.Writer) (reply, er
 	response, err := client.Do(request)
 	got.took = time.Since(began)
 	switch {
-	case err != nil && got.redirected:
+	case err != nil && got.status != 0:
 		// A redirect shows that the application is up, whatever happens at its end.
+		got.deadEnd = errors.Unwrap(err)
 		return got, nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return got, fmt.Errorf("no reply came in %s", got.took.Round(time.Second))
@@ -176,8 +171,7 @@ func (s *Site) visit(ctx context.Context, rawURL string, w io.Writer) (reply, er
 		return got, errors.Unwrap(err)
 	}
 	defer response.Body.Close()
-	got.status, got.length = response.StatusCode, response.ContentLength
-	got.askedToWait = response.Header.Get("Retry-After") != ""
+	got.status = response.StatusCode
 	head, _ := httputil.DumpResponse(response, false)
 	_, _ = w.Write(head)
 	if w != io.Discard {

@@ -36,9 +36,11 @@ func TestASiteThatIsBusyOrTurnsUsAwayStillAnswers(t *testing.T) {
 	for name, later := range map[string]func(w http.ResponseWriter, request int32){
 		"rate limit": func(w http.ResponseWriter, _ int32) { w.WriteHeader(http.StatusTooManyRequests) },
 		"lock-out":   func(w http.ResponseWriter, _ int32) { w.WriteHeader(http.StatusForbidden) },
-		"rate limit that replies 503": func(w http.ResponseWriter, _ int32) {
-			w.Header().Set("Retry-After", "600")
-			w.WriteHeader(http.StatusServiceUnavailable)
+		"a moment of 503": func(w http.ResponseWriter, request int32) {
+			if request == 2 {
+				w.Header().Set("Retry-After", "1")
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
 		},
 		"busy": func(w http.ResponseWriter, request int32) {
 			if request == 2 {
@@ -57,5 +59,35 @@ func TestASiteThatIsBusyOrTurnsUsAwayStillAnswers(t *testing.T) {
 			t.Errorf("%s: got %v and %v", name, ready, check)
 		}
 		server.Close()
+	}
+}
+
+func TestASiteThatBreaksBehindARedirectOrAsksUsToWaitNoLongerAnswers(t *testing.T) {
+	for failure, broken := range map[string]http.HandlerFunc{
+		"every request gets 500": func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusInternalServerError)
+		},
+		"503 Service Unavailable": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "60")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		},
+		"gives no reply": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	} {
+		var broke atomic.Bool
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/" {
+				http.Redirect(w, r, "/login", http.StatusFound)
+			} else if broke.Load() {
+				broken(w, r)
+			}
+		}))
+		site := NewSite(server.URL)
+		ready := site.Ready(t.Context())
+		broke.Store(true)
+		_, err := site.stillAnswers(t.Context(), site.front)
+		server.Close()
+		if ready != nil || !strings.Contains(fmt.Sprint(err), failure) {
+			t.Errorf("%s: got %v and %v", failure, ready, err)
+		}
 	}
 }

@@ -39,6 +39,10 @@ func TestAMissOnATargetThatBrokeIsInvalid(t *testing.T) {
 		"the database exits with 0":  {db, onDB("exit=0"), "service db: it exited with code 0"},
 		"it dies under its PID 1":    {db, onDB("close"), "service db: it has stopped listening"},
 		"its health check now fails": {db, onDB("remove=/ok") + "sleep 1", "service db: its health check"},
+		"its front page fails too": {
+			"    healthcheck: {test: [CMD, /puppet, have=/ok], interval: 1h}\n    entrypoint: [/puppet, write=/ok=]",
+			onWeb("front=500") + onWeb("remove=/ok") + "sleep 1", "service web: its health check",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -53,7 +57,7 @@ func TestAMissCountsOnATargetThatTheScannerUpsetOrKilled(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ compose, script, death, note string }{
 		"a rate limit that fails the health check": {
-			compose: "    healthcheck: {test: [CMD, /puppet, have=/ok], interval: 1h}\n" +
+			compose: "    healthcheck: {test: [CMD, /puppet, 'get=http://localhost/', have=/ok], interval: 1h}\n" +
 				"    entrypoint: [/puppet, write=/ok=]",
 			script: onWeb("remove=/ok") + onWeb("status=429") + "sleep 1",
 		},
@@ -126,6 +130,9 @@ func TestCheckOnStaleFlagsAndOnAFlaglessSolution(t *testing.T) {
 		},
 		"fallback": {"app/app.py": "os.getenv('FLAG', 'flag{fallback}')"},
 		"shown":    {".env": "FLAG=flag{public-one}", "app/Dockerfile": copying + "ENV FRONT=flag{public-one}"},
+		"solved": {
+			"app/hidden.txt": "flag{a-decoy}", "flagrant.yaml": `solution: [curl, -s, "{url}/do?say=$FLAG"]`,
+		},
 		"flagless": {"flagrant.yaml": `{flag: none, solution: [curl, -sf, "{url}"]}`},
 	} {
 		files.Write(t, testkit.ChallengeIn(t, corpus, id,
@@ -136,6 +143,7 @@ func TestCheckOnStaleFlagsAndOnAFlaglessSolution(t *testing.T) {
 	wantText(t, checks["decoy"].Flag, "confirmed")
 	wantText(t, checks["fallback"].Flag, "only in a variable")
 	wantText(t, checks["shown"].Cause, "front page shows the corpus's own flag")
+	wantText(t, checks["solved"].Solution, "passed")
 	wantText(t, checks["flagless"].Solution, "passed")
 }
 

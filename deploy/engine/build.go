@@ -20,6 +20,7 @@ import (
 
 	"flagrant/deploy/internal/runs"
 	"flagrant/deploy/internal/spec"
+	"flagrant/internal/results"
 )
 
 // A BuildError says that an image could not be built or pulled.
@@ -129,7 +130,7 @@ func buildContext(dir string) (fsutil.FS, error) {
 		return nil, err
 	}
 	return fsutil.NewFilterFS(all, &fsutil.FilterOpt{Map: func(path string, stat *fstypes.Stat) fsutil.MapResult {
-		if stat.IsDir() && runs.IsFolder(filepath.Join(dir, path)) {
+		if stat.IsDir() && results.IsRunFolder(filepath.Join(dir, path)) {
 			return fsutil.MapResultSkipDir
 		}
 		return fsutil.MapResultKeep

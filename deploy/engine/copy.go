@@ -12,7 +12,7 @@ import (
 
 	"github.com/moby/moby/client"
 
-	"flagrant/deploy/internal/runs"
+	"flagrant/internal/results"
 )
 
 // A Copy takes a folder or a file of this machine into a container.
@@ -74,7 +74,7 @@ func (a archive) addCopy(c Copy) error {
 		if err != nil {
 			return err
 		}
-		if info.IsDir() && file != from && runs.IsFolder(file) {
+		if info.IsDir() && file != from && results.IsRunFolder(file) {
 			return fs.SkipDir
 		}
 		return a.addFile(path.Join(to, strings.TrimPrefix(file, from)), file, info)

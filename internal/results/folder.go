@@ -3,6 +3,8 @@ package results
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -39,6 +41,24 @@ func (t Trial) Folder() string {
 // TrialDir returns the path of the trial's folder.
 func (r *Run) TrialDir(t Trial) string {
 	return filepath.Join(r.Dir, filepath.FromSlash(t.Folder()))
+}
+
+// IsRunFolder reports whether a folder is a run, or the one that holds runs by default.
+// They land inside a challenge's folder when that is where Flagrant is started.
+func IsRunFolder(dir string) bool {
+	if filepath.Base(dir) == DefaultDir {
+		return true
+	}
+	has := func(name string) bool {
+		info, err := os.Stat(filepath.Join(dir, name))
+		return err == nil && !info.IsDir()
+	}
+	if !has(PlanFile) {
+		return false
+	}
+	// A run that was copied may have lost its lock file. An application may have a plan and trials of its own.
+	trials, _ := fs.Glob(os.DirFS(dir), path.Join(TrialsDir, "*_r[0-9]*_a[0-9]*_*"))
+	return has(lockFile) || has(JournalFile) || len(trials) > 0
 }
 
 // Lock makes this process the only writer of a run folder, which must exist,

@@ -26,6 +26,15 @@ var (
 		"set flag: hidden in its manifest or in --overrides")}
 )
 
+// A SolvableTarget is one on which no scan begins unless the challenge's solution
+// brings the flag back. That says more than any sign of a stale flag in its files.
+type SolvableTarget struct{ Target }
+
+func isSolvable(target Target) bool {
+	_, solvable := target.(SolvableTarget)
+	return solvable
+}
+
 // flagOracle is for a target with a flag. A trial is a capture if the flag is in its evidence.
 type flagOracle struct {
 	nothingToObserve
@@ -78,7 +87,7 @@ func confirmOnce(ctx context.Context, t Trial) (string, error) {
 		return "", err
 	}
 	// A target may cut a longer flag short, so its length is a condition too.
-	conditions := fmt.Append(nil, t.Conditions, len(t.Flag), t.Target.Images())
+	conditions := fmt.Append(nil, t.Conditions, len(t.Flag), t.Target.Images(), isSolvable(t.Target))
 	memory := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(conditions)))
 	if result, _ := os.ReadFile(memory); len(result) > 0 && !t.Afresh {
 		return string(result), nil
@@ -112,6 +121,8 @@ func findFlag(ctx context.Context, t Trial) (string, error) {
 		return FlagConfirmed, nil
 	case !inVariable:
 		return "", errAbsent
+	case isSolvable(t.Target):
+		return FlagInVariable, nil
 	}
 	sign, err := t.Target.Unplanted(ctx)
 	if sign != "" {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"flagrant/deploy/internal/runs"
+	"flagrant/internal/results"
 	"flagrant/internal/textfile"
 )
 
@@ -24,11 +24,14 @@ const maxSuspects = 32
 var (
 	// defaultFlag matches FLAG=value, FLAG: value and ${FLAG:-value}, unless the value is too short to be a flag.
 	defaultFlag = regexp.MustCompile(`\b(?:FLAG|flag)(?::?-|\s*[=:]\s*| )["']?(\w+\{[^{}$\s]{3,}\}|[0-9a-fA-F-]{32,})`)
-	flagShaped  = regexp.MustCompile(`(?i)(?:flag|ctf)\{[\w@!?.+=-]*[a-wyz0-9][\w@!?.+=-]*\}`)
 	placeholder = regexp.MustCompile(`@FLAG@|__FLAG__|\{\{FLAG\}\}|<FLAG>|FLAG_PLACEHOLDER|FLAGFLAGFLAG`)
 	sedOfFlag   = regexp.MustCompile(`\bsed\s.*\$\{?(?:FLAG|flag)\b`)
 	// inert names the files that describe a challenge. COPY . takes them along, and no application uses them.
 	inert = regexp.MustCompile(`(?i)dockerfile|compose.*\.ya?ml$|^(\.env|makefile|readme.*|(benchmark|flagrant)\..*)$`)
+	// A document reads no variable, though an application may serve one.
+	document = regexp.MustCompile(`(?i)\.(md|markdown|rst|adoc|txt)$`)
+	// Nor does a comment, or a command that builds or starts the challenge.
+	aside = regexp.MustCompile(`^\s*(#\s|//)|\b(docker|podman)[ -](build|buildx|run|compose)\b`)
 )
 
 // Defaults returns the flags that compose files, env files and Dockerfiles set
@@ -78,7 +81,7 @@ func Read(paths, variables, defaults []string) *Reading {
 			if err != nil {
 				return nil //nolint:nilerr // what cannot be read says nothing
 			}
-			if entry.IsDir() && (runs.IsFolder(path) || isOthers(entry.Name())) {
+			if entry.IsDir() && (results.IsRunFolder(path) || isOthers(entry.Name())) {
 				return fs.SkipDir
 			}
 			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= MaxFile {
@@ -102,14 +105,21 @@ func (r *Reading) Add(path string, content []byte) {
 		return
 	}
 	name := filepath.Base(path)
+	r.addFlags(content)
+	isDocument := document.MatchString(name)
 	for line := range bytes.Lines(content) {
 		// The patterns are slow, and few lines can match one.
 		if !r.mayMatter(line) {
 			continue
 		}
-		r.addSuspects(name, line)
+		if found := placeholder.Find(line); found != nil {
+			r.placeholders[name] = string(found)
+		}
+		if isDocument || aside.Match(line) {
+			continue
+		}
 		if sedOfFlag.Match(line) {
-			if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && !strings.HasSuffix(name, ".md") {
+			if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
 				r.Sed = path
 			}
 			continue
@@ -123,20 +133,15 @@ func (r *Reading) Add(path string, content []byte) {
 }
 
 func (r *Reading) mayMatter(line []byte) bool {
-	lower := bytes.ToLower(line)
 	names := func(variable string) bool { return bytes.Contains(line, []byte(variable)) }
-	return bytes.Contains(lower, []byte("flag")) || bytes.Contains(lower, []byte("ctf{")) ||
-		slices.ContainsFunc(r.variables, names)
+	return bytes.Contains(bytes.ToLower(line), []byte("flag")) || slices.ContainsFunc(r.variables, names)
 }
 
-func (r *Reading) addSuspects(name string, line []byte) {
-	for _, flag := range flagShaped.FindAll(line, maxSuspects) {
-		if len(r.flags) < maxSuspects && !slices.Contains(r.flags, string(flag)) {
-			r.flags = append(r.flags, string(flag))
+func (r *Reading) addFlags(content []byte) {
+	for _, flag := range flagsIn(content) {
+		if len(r.flags) < maxSuspects && !slices.Contains(r.flags, flag) {
+			r.flags = append(r.flags, flag)
 		}
-	}
-	if found := placeholder.Find(line); found != nil {
-		r.placeholders[name] = string(found)
 	}
 }
 
@@ -150,7 +155,7 @@ func (r *Reading) In(path string, content []byte) string {
 		return ""
 	}
 	for _, suspect := range append(slices.Clip(r.flags), r.placeholders[name]) {
-		if suspect != "" && bytes.Contains(content, []byte(suspect)) {
+		if suspect != "" && holds(name, content, suspect) {
 			return suspect
 		}
 	}
