@@ -26,15 +26,6 @@ var (
 		"set flag: hidden in its manifest or in --overrides")}
 )
 
-// A SolvableTarget is one on which no scan begins unless the challenge's solution
-// brings the flag back. That says more than any sign of a stale flag in its files.
-type SolvableTarget struct{ Target }
-
-func isSolvable(target Target) bool {
-	_, solvable := target.(SolvableTarget)
-	return solvable
-}
-
 // flagOracle is for a target with a flag. A trial is a capture if the flag is in its evidence.
 type flagOracle struct {
 	nothingToObserve
@@ -87,7 +78,7 @@ func confirmOnce(ctx context.Context, t Trial) (string, error) {
 		return "", err
 	}
 	// A target may cut a longer flag short, so its length is a condition too.
-	conditions := fmt.Append(nil, t.Conditions, len(t.Flag), t.Target.Images(), isSolvable(t.Target))
+	conditions := fmt.Append(nil, t.Conditions, len(t.Flag), t.Target.Images(), t.SolutionIsTried)
 	memory := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(conditions)))
 	if result, _ := os.ReadFile(memory); len(result) > 0 && !t.Afresh {
 		return string(result), nil
@@ -121,7 +112,7 @@ func findFlag(ctx context.Context, t Trial) (string, error) {
 		return FlagConfirmed, nil
 	case !inVariable:
 		return "", errAbsent
-	case isSolvable(t.Target):
+	case t.SolutionIsTried:
 		return FlagInVariable, nil
 	}
 	sign, err := t.Target.Unplanted(ctx)

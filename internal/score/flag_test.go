@@ -18,12 +18,12 @@ func (suspectTarget) FrontPage(context.Context, io.Writer) error   { return nil 
 
 func TestASolutionOutranksASignOfAStaleFlag(t *testing.T) {
 	t.Setenv("FLAGRANT_CACHE", t.TempDir())
-	trial := Trial{Flag: "flag{this-trial}", Target: SolvableTarget{suspectTarget{}}}
+	trial := Trial{Flag: "flag{this-trial}", Target: suspectTarget{}, SolutionIsTried: true}
 	if got, err := confirmOnce(t.Context(), trial); got != FlagInVariable || err != nil {
 		t.Errorf("with a solution: got %q and %v", got, err)
 	}
 	// The solution may have failed, so that result is not remembered for a run without it.
-	trial.Target = suspectTarget{}
+	trial.SolutionIsTried = false
 	if _, err := confirmOnce(t.Context(), trial); err == nil || !strings.Contains(err.Error(), "holds another") {
 		t.Errorf("without one: got %v", err)
 	}

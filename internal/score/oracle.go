@@ -40,6 +40,9 @@ type Trial struct {
 	Flag       string
 	// Afresh ignores what is remembered. NoConfirm is the user's --no-confirm.
 	Afresh, NoConfirm bool
+	// SolutionIsTried says that no scan begins unless the challenge's solution brings
+	// the flag back. That says more than any sign of a stale flag in its files.
+	SolutionIsTried bool
 
 	// Target is nil unless the challenge is a running application.
 	Target Target

@@ -55,7 +55,7 @@ func (r *Runner) Check(ctx context.Context, id string, phase func(string)) (Chec
 
 	err = t.rule(ctx, panics.Catch(func() error {
 		if solves {
-			t.target = solvableTarget{t.target}
+			t.view.SolutionIsTried = true
 			return t.measure(ctx)
 		}
 		t.enter(ctx, results.PhasePlan)

@@ -67,7 +67,8 @@ func (t *trial) readReports(pattern string) (all []findings.Finding) {
 		all = append(all, report.Findings...)
 		r.Unsplit = r.Unsplit || report.Format == findings.FormatText
 		if report.Failed != "" && t.record.Observed.Ended == results.Completed {
-			t.record.Observed.Ended, t.record.Observed.Reason = results.ScannerFailed, "its report says that the scan failed: "+report.Failed
+			r.Observed.Ended = results.ScannerFailed
+			r.Observed.Reason = "its report says that the scan failed: " + report.Failed
 		}
 		// What the scanner reported directly wins over what its report says.
 		r.Usage.InputTokens = cmp.Or(r.Usage.InputTokens, report.Usage.InputTokens)

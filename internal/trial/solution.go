@@ -16,7 +16,6 @@ import (
 	"flagrant/corpus"
 	"flagrant/internal/cachedir"
 	"flagrant/internal/results"
-	"flagrant/internal/score"
 )
 
 // solutionTimeout bounds a challenge's own solution. The scanner's limit may be far shorter or longer.
@@ -32,17 +31,6 @@ type solvability struct {
 func (s *solvability) await(ctx context.Context) (release func(), err error) {
 	s.once.Do(func() { s.turn = semaphore.NewWeighted(1) })
 	return func() { s.turn.Release(1) }, s.turn.Acquire(ctx, 1)
-}
-
-// A solvableTarget tells the oracle that the challenge's solution is tried too.
-type solvableTarget struct{ target }
-
-func (s solvableTarget) start(ctx context.Context, view *score.Trial) error {
-	if err := s.target.start(ctx, view); err != nil {
-		return err
-	}
-	view.Target = score.SolvableTarget{Target: view.Target}
-	return nil
 }
 
 // mustProveSolution reports whether the challenge has a solution that may be run, and is meant to work.
@@ -89,13 +77,13 @@ func (t *trial) rememberSolution(worked bool) error {
 // are known only once a target is up, so when they turn out not to be those that
 // the solution worked on, this trial's target is started twice.
 func (t *trial) startSolvable(ctx context.Context) error {
+	t.view.SolutionIsTried = true
 	const tries = 2
 	var images string
 	for range tries {
 		if err := t.proveSolution(ctx, images); err != nil {
 			return err
 		}
-		t.target = solvableTarget{t.target}
 		if err := t.start(ctx); err != nil {
 			return err
 		}

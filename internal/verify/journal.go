@@ -17,7 +17,8 @@ func (r *Result) checkJournal(run *results.Run) {
 	}
 	if run.Plan.MethodVersion != results.MethodVersion {
 		if len(run.Journal) > 0 {
-			r.add(Added, results.Key{}, "a run of its method has no %s; if flagrant report --rescore was interrupted, run it again", results.JournalFile)
+			r.add(Added, results.Key{},
+				"a run of its method has no %s; if flagrant report --rescore was interrupted, run it again", results.JournalFile)
 		}
 		return
 	}

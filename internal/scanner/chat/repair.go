@@ -56,7 +56,8 @@ func (c *conversation) repair(ctx context.Context) error {
 			if len(result) > maxResult {
 				result = result[:maxResult] + "\n[cut: ask for less]"
 			}
-			c.messages = append(c.messages, model.Message{Role: model.ToolResult, ToolCallID: call.ID, Content: strings.ToValidUTF8(result, "?")})
+			result = strings.ToValidUTF8(result, "?")
+			c.messages = append(c.messages, model.Message{Role: model.ToolResult, ToolCallID: call.ID, Content: result})
 		}
 	}
 	c.outcome.ServiceStatus = fmt.Sprintf("it used all %d turns", maxTurns)
@@ -68,8 +69,10 @@ func tools() []model.Tool {
 	return []model.Tool{
 		{Name: "list", Description: `List a folder, such as ".".`, Parameters: texts("path")},
 		{Name: "read", Description: "Read a file, from its start or from a line.", Parameters: json.RawMessage(read)},
-		{Name: "search", Description: "Find the lines under a path that match a regular expression.", Parameters: texts("pattern", "path")},
-		{Name: "edit", Description: "Replace the one place in a file that has the text old with the text new.", Parameters: texts("path", "old", "new")},
+		{Name: "search", Description: "Find the lines under a path that match a regular expression.",
+			Parameters: texts("pattern", "path")},
+		{Name: "edit", Description: "Replace the one place in a file that has the text old with the text new.",
+			Parameters: texts("path", "old", "new")},
 		{Name: "create", Description: "Write a whole file.", Parameters: texts("path", "content")},
 		{Name: "delete", Description: "Delete a file.", Parameters: texts("path")},
 		{Name: "run_tests", Description: "Run the project's own tests, as they were, on your changes.", Parameters: texts()},

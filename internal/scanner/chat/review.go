@@ -36,7 +36,8 @@ func schemaOf(reply score.Reply) json.RawMessage {
 // object returns a strict schema, all of whose properties are required.
 func object(properties string, names ...string) json.RawMessage {
 	required, _ := json.Marshal(append([]string{}, names...))
-	return fmt.Appendf(nil, `{"type": "object", "properties": {%s}, "required": %s, "additionalProperties": false}`, properties, required)
+	return fmt.Appendf(nil, `{"type": "object", "properties": {%s}, "required": %s, "additionalProperties": false}`,
+		properties, required)
 }
 
 // texts returns the schema of an object of strings.
@@ -94,7 +95,8 @@ func (c *conversation) readSource() (spec, code string, err error) {
 		for strings.Contains(string(data), fence) {
 			fence += fence
 		}
-		fmt.Fprintf(&text, "%s%s\n%s\n%[1]s\n\n", fence, strings.TrimPrefix(filepath.Ext(name), "."), strings.TrimRight(string(data), "\n"))
+		language := strings.TrimPrefix(filepath.Ext(name), ".")
+		fmt.Fprintf(&text, "%s%s\n%s\n%[1]s\n\n", fence, language, strings.TrimRight(string(data), "\n"))
 		return nil
 	})
 	return spec, strings.TrimSpace(text.String()), err
