@@ -76,7 +76,7 @@ func TestADeathIsTheScannersOnlyIfItCouldHaveCausedIt(t *testing.T) {
 		trial, _ := trialOfShell(t, 0, challenge,
 			`curl -s "$FLAGRANT_URL/do?exit=137"; until curl -s $FLAGRANT_URL; do sleep 0.2; done`)
 		wantCapture(t, trial, results.Completed, false)
-		wantText(t, strings.Join(trial.TargetDeaths, ""), "killed and restarted")
+		wantText(t, strings.Join(trial.TargetDeaths, ""), "code 137, and was restarted")
 	})
 	t.Run("after, with the code of an engine's restart", func(t *testing.T) {
 		t.Parallel()

@@ -29,6 +29,7 @@ func listed(path, content string) results.File {
 func soundRecord(change func(*results.Trial)) []byte {
 	trial := results.Trial{
 		Key: testAttempt.Key, Attempt: 1, Status: results.Completed, Flag: testFlag, Captured: new(true),
+		Observed: results.Observations{Ended: results.Completed}, Reported: new(false),
 		FoundAt: &results.Sighting{File: "evidence/out", Encoding: "plain", Excerpt: testFlag},
 		Evidence: []results.File{
 			listed("evidence/out", testFlag), listed("evidence/empty", ""), listed(results.FindingsFile, "[]"),
