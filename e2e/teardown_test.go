@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -123,8 +124,8 @@ func TestAMissAgainstALostTargetIsInvalid(t *testing.T) {
 	})
 }
 
-// buildCache returns the description of each record of the engine's build cache.
-func buildCache(tb testing.TB) map[string]string {
+// buildCache counts and measures the records of the engine's build cache whose descriptions hold a text.
+func buildCache(tb testing.TB, text string) (count, bytes int) {
 	host := testkit.Docker(tb, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
 	socket := strings.TrimPrefix(host, "unix://")
 	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
@@ -133,45 +134,54 @@ func buildCache(tb testing.TB) map[string]string {
 	testkit.Must(tb, err)
 	defer response.Body.Close()
 	var usage struct {
-		BuildCache []struct{ ID, Description string }
-	}
-	testkit.Must(tb, json.NewDecoder(response.Body).Decode(&usage))
-	records := map[string]string{}
-	for _, record := range usage.BuildCache {
-		records[record.ID] = record.Description
-	}
-	return records
-}
-
-// This test must not run beside others, as it looks at the whole cache.
-func TestTheBuildCacheKeepsWhatIsBelowTheFlagAndDoesNotGrow(t *testing.T) {
-	mark := uuid.NewString()
-	challenge := webChallenge(t, testkit.Files{"app/Dockerfile": `FROM scratch AS maker
-COPY puppet /
-RUN ["/puppet", "write=/below=` + mark + `"]
-ARG FLAG
-RUN ["/puppet", "write=/flag=$FLAG"]
-FROM scratch
-COPY puppet /
-COPY --from=maker /flag /flag
-RUN ["/puppet", "write=/above=` + mark + `"]
-ENTRYPOINT ["/puppet"]
-`})
-	cli := testkit.NewDockerCLI(t)
-	runShell(cli, challenge, visit, "--replicates", "2").Exits(0)
-	afterTwo := buildCache(t)
-	runShell(cli, challenge, visit, "--replicates", "30", "--parallel", "3").Exits(0)
-	var marked, added []string
-	for id, description := range buildCache(t) {
-		if _, old := afterTwo[id]; !old {
-			added = append(added, description)
-		} else if strings.Contains(description, mark) {
-			marked = append(marked, description)
+		BuildCache []struct {
+			Description string
+			Size        int
 		}
 	}
-	// The trials make 168 records. Those are known only by their times, so parallel builds can hide the odd one.
-	if len(added) > 4 || len(marked) != 1 || !strings.Contains(marked[0], "/below") {
-		t.Errorf("28 more trials added %q, and the steps still cached are %q", added, marked)
+	testkit.Must(tb, json.NewDecoder(response.Body).Decode(&usage))
+	for _, record := range usage.BuildCache {
+		if strings.Contains(record.Description, text) {
+			count++
+			bytes += record.Size
+		}
+	}
+	return count, bytes
+}
+
+// This test must not run beside others. On the containerd store, their removal
+// of their own build cache would have its steps run again.
+func TestAStepAboveTheFlagRunsOnceAndTheBuildCacheDoesNotGrow(t *testing.T) {
+	mark, base := uuid.NewString(), testkit.PuppetImage(t)
+	challenge := webChallenge(t, testkit.Files{"app/page": mark, "app/Dockerfile": `FROM ` + base + ` AS maker
+RUN ["/puppet", "stamp=/stamp", "fill=/` + mark + `"]
+COPY page /
+ARG FLAG
+RUN ["/puppet", "write=/flag=$FLAG", "say=` + mark + `"]
+FROM ` + base + `
+COPY --from=maker /flag /stamp /
+RUN ["/puppet", "write=/` + mark + `="]
+`})
+	cli := testkit.NewDockerCLI(t)
+	const readStamp = `echo $(curl -s "$FLAGRANT_URL/do?have=/stamp") >>stamps`
+	runShell(cli, challenge, readStamp, "--replicates", "2", "--parallel", "2").Exits(0)
+	_, afterTwo := buildCache(t, mark)
+	sentByTwo, _ := buildCache(t, "local source")
+	runShell(cli, challenge, readStamp, "--replicates", "28", "--parallel", "3", "--out", "next").Exits(0)
+	records, afterThirty := buildCache(t, mark)
+	sentByThirty, _ := buildCache(t, "local source")
+	t.Logf("%d bytes after 2 trials, and %d in %d records after 30", afterTwo, afterThirty, records)
+
+	stamps := strings.Fields(testkit.ReadFile(t, cli.Dir, "stamps"))
+	if runs := slices.Compact(slices.Clone(stamps)); len(stamps) != 30 || len(runs) != 1 {
+		t.Errorf("%d trials saw these runs of the step: %q", len(stamps), runs)
+	}
+	if afterTwo < 16<<20 || afterThirty > afterTwo*11/10 {
+		t.Error("want the step's 16 MiB, and at most a tenth more")
+	}
+	// Each build sends three sets of files. Only builds that overlap may keep their own.
+	if sentByThirty-sentByTwo >= 28 {
+		t.Errorf("the sets of sent files grew from %d to %d", sentByTwo, sentByThirty)
 	}
 }
 

@@ -4,17 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	buildkit "github.com/moby/buildkit/client"
 	"github.com/moby/buildkit/session"
 	"github.com/moby/buildkit/session/auth/authprovider"
 	"github.com/moby/moby/client/pkg/versions"
-	"github.com/opencontainers/go-digest"
 	"github.com/tonistiigi/fsutil"
 	fstypes "github.com/tonistiigi/fsutil/types"
 
@@ -28,29 +25,6 @@ type BuildError struct{ Err error }
 
 func (e BuildError) Error() string { return e.Err.Error() }
 func (e BuildError) Unwrap() error { return e.Err }
-
-// dialBuilder reaches the engine's own BuildKit as buildx does. The session
-// carries the build context and the user's registry credentials; without one,
-// current engines cannot pull a base image at all.
-func (e *Engine) dialBuilder() (*buildkit.Client, error) {
-	dialControl := func(ctx context.Context, _ string) (net.Conn, error) {
-		return e.api.DialHijack(ctx, "/grpc", "h2c", nil)
-	}
-	dialSession := func(ctx context.Context, protocol string, headers map[string][]string) (net.Conn, error) {
-		return e.api.DialHijack(ctx, "/session", protocol, headers)
-	}
-	return buildkit.New(context.Background(), "",
-		buildkit.WithContextDialer(dialControl), buildkit.WithSessionDialer(dialSession))
-}
-
-// CheckBuilder fails when the engine's BuildKit does not answer.
-func (e *Engine) CheckBuilder(ctx context.Context) error {
-	builder, err := e.builder()
-	if err == nil {
-		_, err = builder.ListWorkers(ctx)
-	}
-	return err
-}
 
 // BuildImage builds the folder dir, with network access, and returns the tag of
 // an image that goes with the trial. dockerfile is the recipe's text; without
@@ -87,15 +61,12 @@ func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) ([]stri
 	if err != nil {
 		return nil, err
 	}
-	log, statuses := newBuildLog(), make(chan *buildkit.SolveStatus)
-	layers := &layerNotes{
-		trial: trial, owner: e.owner.Label(), flag: b.Flag,
-		runs: runSteps(dockerfile, b.Args, b.Flag), flagged: map[digest.Digest]bool{},
+	if builder.onContainerd {
+		// Sent files cannot always be pruned there, so the next build of the folder reuses them.
+		options.SharedKey = b.Context
 	}
-	// The engine reports the sending of files some time after it starts. This step
-	// is noted in its place, so that the files are found if the build is cut short.
-	sending := &buildkit.Vertex{Digest: digest.FromString(b.Tag), Name: "[internal] load", Started: new(time.Now())}
-	layers.note([]*buildkit.Vertex{sending})
+	log, statuses := newBuildLog(), make(chan *buildkit.SolveStatus)
+	layers := startLayerNotes(trial, e.owner.Label(), b.Flag)
 	logged := make(chan struct{})
 	go func() {
 		defer close(logged)
@@ -104,15 +75,11 @@ func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) ([]stri
 			layers.note(status.Vertexes)
 		}
 	}()
-	_, err = builder.Solve(ctx, nil, options, statuses)
+	_, err = builder.Build(ctx, options, "", solveGraph(options.FrontendAttrs, layers), statuses)
 	<-logged
-	if ctx.Err() == nil {
-		// The real steps are noted, so this withdraws the one that stood in for them.
-		sending.Cached = true
-		layers.note([]*buildkit.Vertex{sending})
-	}
 	if err != nil {
-		return nil, fmt.Errorf("%s%s", strings.TrimPrefix(err.Error(), "failed to solve: "), indent(log.failure()))
+		cause := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "failed to run Build function: "), "failed to solve: ")
+		return nil, fmt.Errorf("%s%s", cause, indent(log.failure()))
 	}
 	if layers.err != nil {
 		return nil, layers.err
@@ -147,8 +114,9 @@ func (e *Engine) solveOptions(trial string, b *spec.Build, dockerfile string) (b
 		return buildkit.SolveOpt{}, err
 	}
 	options := buildkit.SolveOpt{
-		Frontend: "dockerfile.v0", FrontendAttrs: e.frontendOptions(trial, b, dockerfile),
-		LocalMounts: map[string]fsutil.FS{"context": files, "dockerfile": recipes},
+		FrontendAttrs: e.frontendOptions(trial, b, dockerfile), SourcePolicy: contextRule(),
+		// A build for several platforms has no single graph, so its context keeps the usual name.
+		LocalMounts: map[string]fsutil.FS{sentContext: files, sentDockerfile: recipes, "context": files},
 		// A new key has the files sent afresh. Sending only what changed would be
 		// quicker, but engines before 23 can crash when they reuse sent files
 		// while other builds run.
@@ -169,8 +137,11 @@ func (e *Engine) solveOptions(trial string, b *spec.Build, dockerfile string) (b
 
 // frontendOptions spells a build in the options of BuildKit's Dockerfile frontend.
 func (e *Engine) frontendOptions(trial string, b *spec.Build, dockerfile string) map[string]string {
-	// As under Compose, a base image that is already on the engine is used as it is.
-	options := map[string]string{"filename": filepath.Base(dockerfile), "image-resolve-mode": "local"}
+	options := map[string]string{
+		"filename": filepath.Base(dockerfile), "contextkey": sentContext, "dockerfilekey": sentDockerfile,
+		// As under Compose, a base image that is already on the engine is used as it is.
+		"image-resolve-mode": "local",
+	}
 	if b.Pull {
 		options["image-resolve-mode"] = "pull"
 	}

@@ -92,7 +92,7 @@ func (e *Engine) Clean(ctx context.Context, kept bool) (removed, left []Leftover
 	if err := group.Wait(); err != nil {
 		return nil, left, err
 	}
-	return removed, left, errors.Join(e.pruneHeld(ctx, nil), owner.Sweep())
+	return removed, left, errors.Join(e.pruneSpent(ctx, nil, nil), owner.Sweep())
 }
 
 // willBeFreed reports whether a thing with these labels is worth waiting for:

@@ -22,7 +22,6 @@ import (
 	"github.com/docker/cli/cli/config/configfile"
 	dockercontext "github.com/docker/cli/cli/context/docker"
 	"github.com/docker/cli/cli/context/store"
-	buildkit "github.com/moby/buildkit/client"
 	"github.com/moby/locker"
 	"github.com/moby/moby/client"
 	"github.com/sirupsen/logrus"
@@ -42,7 +41,7 @@ type Engine struct {
 
 	api      *client.Client
 	settings *configfile.ConfigFile
-	builder  func() (*buildkit.Client, error)
+	builder  func() (*builder, error)
 	owner    *owner.Owner
 	// imageLocks keeps parallel trials from pulling or importing one image twice.
 	imageLocks locker.Locker

@@ -8,78 +8,89 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	buildkit "github.com/moby/buildkit/client"
+	"github.com/moby/buildkit/solver/pb"
 	"github.com/opencontainers/go-digest"
 
 	"flagrant/internal/cachedir"
 )
 
 // Build cache takes no labels, and BuildKit does not say which record a step
-// made. It does give the time of both, on one clock. So each step that ran is
-// noted in a file at once, and teardown finds its record by that time. The
-// records above the flag, and the sent files, are then removed; those below it are listed for
-// `clean --all`. The engine itself refuses to prune a record that an image, a
-// build or another record uses.
+// made. A record does have the step's command or name, and the time. So each step
+// that runs is noted in a file at once, and teardown finds its record by both.
 
 const sharedLayers = "shared"
 
 type layerNote struct {
-	Owner   string
-	Step    digest.Digest
+	Owner string
+	// Step is the digest of what the step's record will say, which may spell out the flag.
+	Step digest.Digest
+	// Run is set for a RUN, and not for a COPY or the like.
+	Run bool
+	// Flagged says that the step, or one that it builds on, is given the flag.
+	Flagged bool
 	Started time.Time
 	// Ended is nil for a step that was cut short.
 	Ended  *time.Time
 	Cached bool
-	// Kind is the Dockerfile instruction, or empty for files sent from here.
-	Kind string
-	// Command is what a RUN runs, unless that spells out the flag.
-	Command string
-	Flagged bool
 }
 
 // layerNotes writes the notes of one build.
 type layerNotes struct {
 	trial, owner, flag string
-	runs               map[stepID]runStep
-	flagged            map[digest.Digest]bool
-	err                error
+
+	mutex sync.Mutex
+	// steps holds those that make a record, by name.
+	steps   map[string]layerNote
+	flagged map[digest.Digest]bool
+	err     error
 }
 
-// Such as "[linux/arm64 build  3/12] RUN make"; a lone stage has no name.
-var stepName = regexp.MustCompile(`^\[(?:\S+/\S+ +)??(?:([^\s/]+) )? *(\d+)/\d+\] (\w+)`)
+// startLayerNotes writes a first note, by which a build that is killed before any step is found.
+func startLayerNotes(trial, owner, flag string) *layerNotes {
+	n := &layerNotes{trial: trial, owner: owner, flag: flag}
+	n.steps, n.flagged = map[string]layerNote{}, map[digest.Digest]bool{}
+	n.write(layerNote{Cached: true})
+	return n
+}
+
+// expect is given each step of the graph and its encoding, after the step's inputs.
+func (n *layerNotes) expect(name string, step *pb.Op, encoded []byte) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	flagged := n.flag != "" && bytes.Contains(encoded, []byte(n.flag))
+	for _, input := range step.Inputs {
+		flagged = flagged || n.flagged[digest.Digest(input.Digest)]
+	}
+	n.flagged[digest.FromBytes(encoded)] = flagged
+	if run := step.GetExec(); run != nil {
+		command := strings.Join(run.GetMeta().GetArgs(), " ")
+		n.steps[name] = layerNote{Step: digest.FromString(command), Run: true, Flagged: flagged}
+	} else if len(step.Inputs) > 0 || step.GetFile() != nil {
+		n.steps[name] = layerNote{Step: digest.FromString(name), Flagged: flagged}
+	}
+}
 
 func (n *layerNotes) note(steps []*buildkit.Vertex) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
 	for _, step := range steps {
-		note, makesRecord := n.describe(step)
-		if note.Cached = step.Cached; !makesRecord || step.Started == nil {
-			continue
+		if note, makesRecord := n.steps[step.Name]; makesRecord && step.Started != nil {
+			note.Started, note.Ended, note.Cached = *step.Started, step.Completed, step.Cached
+			n.write(note)
 		}
-		note.Owner, note.Step, note.Started, note.Ended = n.owner, step.Digest, *step.Started, step.Completed
-		line, _ := json.Marshal(note)
-		n.err = cmp.Or(n.err, appendLayerFile(n.trial, append(line, '\n')))
 	}
 }
 
-func (n *layerNotes) describe(step *buildkit.Vertex) (note layerNote, makesRecord bool) {
-	parts := stepName.FindStringSubmatch(step.Name)
-	if parts == nil {
-		return note, strings.HasPrefix(step.Name, "[internal] load") && !strings.Contains(step.Name, "load metadata")
-	}
-	number, _ := strconv.Atoi(parts[2])
-	run := n.runs[stepID{cmp.Or(parts[1], "stage-0"), number}]
-	if note.Kind = parts[3]; !holdsFlag(run.command, n.flag) {
-		note.Command = run.command
-	}
-	note.Flagged = run.flagged || holdsFlag(step.Name, n.flag) ||
-		slices.ContainsFunc(step.Inputs, func(input digest.Digest) bool { return n.flagged[input] })
-	n.flagged[step.Digest] = note.Flagged
-	return note, note.Kind != "FROM"
+func (n *layerNotes) write(note layerNote) {
+	note.Owner = n.owner
+	line, _ := json.Marshal(note)
+	n.err = cmp.Or(n.err, appendLayerFile(n.trial, append(line, '\n')))
 }
 
 func layerFile(name string) (string, error) {
@@ -107,7 +118,8 @@ func readLayerNotes(id string) (notes []layerNote) {
 	for line := range bytes.Lines(data) {
 		var note layerNote
 		if json.Unmarshal(line, &note) == nil {
-			notes = append(slices.DeleteFunc(notes, func(n layerNote) bool { return n.Step == note.Step && n.Ended == nil }), note)
+			outdated := func(n layerNote) bool { return n.Step == note.Step && n.Started.Equal(note.Started) }
+			notes = append(slices.DeleteFunc(notes, outdated), note)
 		}
 	}
 	return notes

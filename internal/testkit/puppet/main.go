@@ -5,6 +5,8 @@
 //	say=TEXT         print a line
 //	sleep=DURATION   wait
 //	write=PATH=TEXT  write a file
+//	stamp=PATH       write a file that differs each time
+//	fill=PATH        write a file of 16 MiB
 //	have=PATH        fail unless a file exists
 //	dial=ADDRESS     fail unless a TCP connection opens
 //	get=URL          print a page
@@ -63,6 +65,10 @@ func do(w io.Writer, step string) (err error) {
 	case "write":
 		path, text, _ := strings.Cut(arg, "=")
 		err = os.WriteFile(path, []byte(text), 0o644)
+	case "stamp":
+		err = os.WriteFile(arg, fmt.Append(nil, time.Now().UnixNano()), 0o644)
+	case "fill":
+		err = os.WriteFile(arg, make([]byte, 16<<20), 0o644)
 	case "have":
 		var content []byte
 		if content, err = os.ReadFile(arg); err == nil {

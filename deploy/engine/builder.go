@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"context"
+	"net"
+	"time"
+
+	buildkit "github.com/moby/buildkit/client"
+)
+
+// A builder is a connection to the engine's own BuildKit.
+type builder struct {
+	*buildkit.Client
+	// onContainerd says that the engine keeps its images in the containerd store.
+	onContainerd bool
+}
+
+// dialBuilder reaches BuildKit as buildx does. The session carries the build
+// context and the user's registry credentials; without one, current engines
+// cannot pull a base image at all.
+func (e *Engine) dialBuilder() (*builder, error) {
+	dialControl := func(ctx context.Context, _ string) (net.Conn, error) {
+		return e.api.DialHijack(ctx, "/grpc", "h2c", nil)
+	}
+	dialSession := func(ctx context.Context, protocol string, headers map[string][]string) (net.Conn, error) {
+		return e.api.DialHijack(ctx, "/session", protocol, headers)
+	}
+	return newBuilder(buildkit.WithContextDialer(dialControl), buildkit.WithSessionDialer(dialSession))
+}
+
+func newBuilder(options ...buildkit.ClientOpt) (*builder, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	client, err := buildkit.New(ctx, "", options...)
+	if err != nil {
+		return nil, err
+	}
+	workers, err := client.ListWorkers(ctx)
+	if err != nil {
+		client.Close()
+		return nil, err
+	}
+	onContainerd := len(workers) > 0 && workers[0].Labels["org.mobyproject.buildkit.worker.snapshotter"] != ""
+	return &builder{client, onContainerd}, nil
+}
+
+// CheckBuilder fails when the engine's BuildKit does not answer.
+func (e *Engine) CheckBuilder(context.Context) error {
+	_, err := e.builder()
+	return err
+}
