@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -126,10 +124,7 @@ func TestAMissAgainstALostTargetIsInvalid(t *testing.T) {
 
 // buildCache counts and measures the records of the engine's build cache whose descriptions hold a text.
 func buildCache(tb testing.TB, text string) (count, bytes int) {
-	host := testkit.Docker(tb, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
-	socket := strings.TrimPrefix(host, "unix://")
-	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
-	client := http.Client{Transport: &http.Transport{DialContext: dial}}
+	client := http.Client{Transport: socketTransport(engineSocket(tb))}
 	response, err := client.Get("http://engine/system/df")
 	testkit.Must(tb, err)
 	defer response.Body.Close()

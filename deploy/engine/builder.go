@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"time"
 
@@ -15,9 +16,11 @@ type builder struct {
 	onContainerd bool
 }
 
-// dialBuilder reaches BuildKit as buildx does. The session carries the build
-// context and the user's registry credentials; without one, current engines
-// cannot pull a base image at all.
+// dialBuilder reaches BuildKit as buildx does, through /grpc and /session. Both
+// are deprecated, and an engine without them serves gRPC on its socket itself.
+//
+// The session carries the build context and the user's registry credentials;
+// without one, current engines cannot pull a base image at all.
 func (e *Engine) dialBuilder() (*builder, error) {
 	dialControl := func(ctx context.Context, _ string) (net.Conn, error) {
 		return e.api.DialHijack(ctx, "/grpc", "h2c", nil)
@@ -25,7 +28,16 @@ func (e *Engine) dialBuilder() (*builder, error) {
 	dialSession := func(ctx context.Context, protocol string, headers map[string][]string) (net.Conn, error) {
 		return e.api.DialHijack(ctx, "/session", protocol, headers)
 	}
-	return newBuilder(buildkit.WithContextDialer(dialControl), buildkit.WithSessionDialer(dialSession))
+	b, err := newBuilder(buildkit.WithContextDialer(dialControl), buildkit.WithSessionDialer(dialSession))
+	if err == nil {
+		return b, nil
+	}
+	dialSocket := func(ctx context.Context, _ string) (net.Conn, error) { return e.api.Dialer()(ctx) }
+	if b, socketErr := newBuilder(buildkit.WithContextDialer(dialSocket)); socketErr == nil {
+		return b, nil
+	}
+	return nil, fmt.Errorf("the engine at %s offers no BuildKit, which Flagrant builds with and Podman lacks; "+
+		"point DOCKER_HOST at Docker Engine 20.10 or later: %w", e.Host, err)
 }
 
 func newBuilder(options ...buildkit.ClientOpt) (*builder, error) {
@@ -45,7 +57,7 @@ func newBuilder(options ...buildkit.ClientOpt) (*builder, error) {
 }
 
 // CheckBuilder fails when the engine's BuildKit does not answer.
-func (e *Engine) CheckBuilder(context.Context) error {
+func (e *Engine) CheckBuilder() error {
 	_, err := e.builder()
 	return err
 }

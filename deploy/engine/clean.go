@@ -38,7 +38,7 @@ func (e *Engine) Leftovers(ctx context.Context) ([]Leftover, error) {
 	}
 	// Volumes are listed last. In the other order, a process could mark its trial as
 	// kept and exit between the two listings, and the trial would look abandoned.
-	markers, err := volumes.list(ctx, e.api, OfTrial(""))
+	markers, err := volumes.list(ctx, e, OfTrial(""))
 	for _, volume := range markers {
 		id := volume.labels[labelTrial]
 		leftover, seen := found[id]
@@ -60,7 +60,7 @@ func (e *Engine) survey(ctx context.Context, kinds ...kind) (map[string]Leftover
 	found := trialsWithLayers()
 	for _, k := range kinds {
 		group.Go(func() error {
-			things, err := k.list(ctx, e.api, OfTrial(""))
+			things, err := k.list(ctx, e, OfTrial(""))
 			mutex.Lock()
 			defer mutex.Unlock()
 			for _, t := range things {

@@ -43,6 +43,8 @@ type Engine struct {
 	settings *configfile.ConfigFile
 	builder  func() (*builder, error)
 	owner    *owner.Owner
+	// networkAPI is for listing and inspecting networks; see gatewayMender.
+	networkAPI *client.Client
 	// imageLocks keeps parallel trials from pulling or importing one image twice.
 	imageLocks locker.Locker
 
@@ -54,6 +56,7 @@ type Engine struct {
 
 // Connect finds the engine as the docker command does, and agrees on an API version.
 // What is created through it belongs to me, which may be nil if nothing is.
+// Otherwise the engine must be able to build, so that trials do not fail one by one.
 func Connect(ctx context.Context, me *owner.Owner) (*Engine, error) {
 	// BuildKit's client logs remarks that are not for the user.
 	logrus.SetOutput(io.Discard)
@@ -79,7 +82,16 @@ func Connect(ctx context.Context, me *owner.Owner) (*Engine, error) {
 	}
 	e.Version, e.APIVersion, e.Arch = version.Version, e.api.ClientVersion(), version.Arch
 	e.Desktop = strings.Contains(version.Platform.Name, "Docker Desktop")
+	e.networkAPI, err = withMendedGateways(e.api)
+	if err != nil {
+		return nil, err
+	}
 	e.builder = sync.OnceValues(e.dialBuilder)
+	if me != nil {
+		if err := e.CheckBuilder(); err != nil {
+			return nil, err
+		}
+	}
 	return e, nil
 }
 

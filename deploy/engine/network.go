@@ -35,7 +35,7 @@ func (e *Engine) HostAddress(ctx context.Context) (netip.Addr, error) {
 
 // Gateway returns this machine's IPv4 address on a network.
 func (e *Engine) Gateway(ctx context.Context, name string) (netip.Addr, error) {
-	result, err := e.api.NetworkInspect(ctx, name, client.NetworkInspectOptions{})
+	result, err := e.networkAPI.NetworkInspect(ctx, name, client.NetworkInspectOptions{})
 	if err != nil {
 		return netip.Addr{}, err
 	}
@@ -51,7 +51,7 @@ func (e *Engine) Gateway(ctx context.Context, name string) (netip.Addr, error) {
 // zero it picks one. Otherwise it waits until other trials are done with fixed.
 func (e *Engine) AwaitSubnet(ctx context.Context, trial string, fixed netip.Prefix) (netip.Prefix, error) {
 	for {
-		networks, err := e.api.NetworkList(ctx, client.NetworkListOptions{})
+		networks, err := e.networkAPI.NetworkList(ctx, client.NetworkListOptions{})
 		if err != nil {
 			return fixed, err
 		}

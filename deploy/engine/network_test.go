@@ -17,7 +17,7 @@ func TestAFreeSubnetIsPrivateAndOverlapsNothing(t *testing.T) {
 		}
 		used = append(used, subnet)
 		if i == 100 {
-			used = append(used, netip.MustParsePrefix("10.0.0.0/8")) // a VPN comes up
+			used = slices.Insert(used, 0, netip.MustParsePrefix("10.0.0.0/8")) // a VPN comes up
 		}
 	}
 	if subnet, err := freeSubnet([]netip.Prefix{netip.MustParsePrefix("0.0.0.0/0")}, 0); err == nil {

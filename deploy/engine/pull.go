@@ -32,6 +32,8 @@ func (e *Engine) Pull(ctx context.Context, image, platform, policy string) (stri
 		return "", fmt.Errorf("image %s is not on the engine and pull_policy is never; load it first", image)
 	case err == nil && policy != "always" && (wanted == nil || wanted.Architecture == have.Architecture):
 		return have.ID, nil
+	case err == nil && policy != "always" && e.hasPlatform(ctx, image, wanted):
+		return have.ID, nil
 	}
 	zerolog.Ctx(ctx).Debug().Str("image", image).Msg("pulling")
 	if err := e.pull(ctx, image, wanted); err != nil {
@@ -39,6 +41,13 @@ func (e *Engine) Pull(ctx context.Context, image, platform, policy string) (stri
 	}
 	have, err = e.api.ImageInspect(ctx, image)
 	return have.ID, err
+}
+
+// hasPlatform asks for one platform of an image. The containerd store can hold
+// several, and otherwise describes the engine's own. Engines before 28.1 cannot be asked.
+func (e *Engine) hasPlatform(ctx context.Context, image string, wanted *ocispec.Platform) bool {
+	have, err := e.api.ImageInspect(ctx, image, client.ImageInspectWithPlatform(wanted))
+	return err == nil && have.Architecture == wanted.Architecture
 }
 
 func (e *Engine) pull(ctx context.Context, image string, platform *ocispec.Platform) error {

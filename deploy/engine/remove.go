@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"flagrant/deploy/internal/spec"
+	"flagrant/deploy/internal/wait"
 )
 
 // A thing is something on the engine that carries a trial's label.
@@ -24,14 +25,14 @@ type thing struct {
 // A kind is one sort of thing.
 type kind struct {
 	name   string
-	list   func(ctx context.Context, api *client.Client, filters client.Filters) ([]thing, error)
+	list   func(ctx context.Context, e *Engine, filters client.Filters) ([]thing, error)
 	remove func(ctx context.Context, api *client.Client, id string) error
 }
 
 var containers = kind{
 	name: "container",
-	list: func(ctx context.Context, api *client.Client, filters client.Filters) (things []thing, err error) {
-		found, err := api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: filters})
+	list: func(ctx context.Context, e *Engine, filters client.Filters) (things []thing, err error) {
+		found, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: filters})
 		for _, c := range found.Items {
 			// A container inherits its image's labels, so one that the user
 			// started from a trial's image has them too, but not such a name.
@@ -49,8 +50,8 @@ var containers = kind{
 
 var networks = kind{
 	name: "network",
-	list: func(ctx context.Context, api *client.Client, filters client.Filters) (things []thing, err error) {
-		found, err := api.NetworkList(ctx, client.NetworkListOptions{Filters: filters})
+	list: func(ctx context.Context, e *Engine, filters client.Filters) (things []thing, err error) {
+		found, err := e.networkAPI.NetworkList(ctx, client.NetworkListOptions{Filters: filters})
 		for _, n := range found.Items {
 			things = append(things, thing{n.ID, n.Labels})
 		}
@@ -64,8 +65,8 @@ var networks = kind{
 
 var volumes = kind{
 	name: "volume",
-	list: func(ctx context.Context, api *client.Client, filters client.Filters) (things []thing, err error) {
-		found, err := api.VolumeList(ctx, client.VolumeListOptions{Filters: filters})
+	list: func(ctx context.Context, e *Engine, filters client.Filters) (things []thing, err error) {
+		found, err := e.api.VolumeList(ctx, client.VolumeListOptions{Filters: filters})
 		for _, v := range found.Items {
 			things = append(things, thing{v.Name, v.Labels})
 		}
@@ -79,8 +80,8 @@ var volumes = kind{
 
 var images = kind{
 	name: "image",
-	list: func(ctx context.Context, api *client.Client, filters client.Filters) (things []thing, err error) {
-		found, err := api.ImageList(ctx, client.ImageListOptions{Filters: filters})
+	list: func(ctx context.Context, e *Engine, filters client.Filters) (things []thing, err error) {
+		found, err := e.listImages(ctx, filters)
 		for _, image := range found.Items {
 			// Images that the user made from a trial's have its labels too.
 			for _, tag := range image.RepoTags {
@@ -95,6 +96,20 @@ var images = kind{
 		_, err := api.ImageRemove(ctx, id, client.ImageRemoveOptions{})
 		return err
 	},
+}
+
+// listImages asks again when the containerd store trips over an image that is
+// being removed, which it reports as a content digest or a snapshot "not found".
+func (e *Engine) listImages(ctx context.Context, filters client.Filters) (client.ImageListResult, error) {
+	for began := time.Now(); ; {
+		found, err := e.api.ImageList(ctx, client.ImageListOptions{Filters: filters})
+		if err == nil || !strings.Contains(err.Error(), "not found") || time.Since(began) > removePatience {
+			return found, err
+		}
+		if err := wait.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return found, err
+		}
+	}
 }
 
 // removePatience bounds the retries of a removal that the engine refuses for now.
@@ -146,7 +161,7 @@ func (e *Engine) Reset(ctx context.Context, id string) error {
 func (e *Engine) removeAll(ctx context.Context, id string, k kind) error {
 	var refusal error
 	for began := time.Now(); ; {
-		things, err := k.list(ctx, e.api, OfTrial(id))
+		things, err := k.list(ctx, e, OfTrial(id))
 		if err != nil || len(things) == 0 {
 			return err
 		}

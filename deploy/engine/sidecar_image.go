@@ -58,7 +58,7 @@ func (e *Engine) importSidecar(ctx context.Context, tag string) error {
 
 // removeSidecarImages removes those of the sidecar's images that no container uses.
 func (e *Engine) removeSidecarImages(ctx context.Context) error {
-	found, err := e.api.ImageList(ctx, client.ImageListOptions{Filters: client.Filters{}.Add("label", labelSidecar)})
+	found, err := e.listImages(ctx, client.Filters{}.Add("label", labelSidecar))
 	for _, image := range found.Items {
 		_, refusal := e.api.ImageRemove(ctx, image.ID, client.ImageRemoveOptions{})
 		if !cerrdefs.IsConflict(refusal) && !cerrdefs.IsNotFound(refusal) {

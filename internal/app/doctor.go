@@ -44,11 +44,7 @@ func Doctor(ctx context.Context, cfg Config) ([]Diagnosis, error) {
 	} else {
 		note("engine", fmt.Sprintf("Docker %s (API %s) at %s; %d CPUs, %.1f GiB, %s",
 			docker.Version, docker.APIVersion, docker.Host, facts.CPUs, float64(facts.Memory)/(1<<30), facts.Storage), nil)
-		err = docker.CheckBuilder(ctx)
-		if err != nil {
-			err = fmt.Errorf("the engine's BuildKit does not answer; use Docker Engine 20.10 or later: %w", err)
-		}
-		note("builder", "BuildKit answers", err)
+		note("builder", "BuildKit answers", docker.CheckBuilder())
 	}
 	detail, err := examineDisks(facts.DataDir)
 	note("disk", detail, err)

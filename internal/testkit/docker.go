@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"flagrant/internal/files"
 
@@ -74,7 +75,14 @@ func (c *CLI) Leftovers() (things []string) {
 	listing := Docker(c.tb, "ps", "-a", "--format", "container {{.Names}} "+owner) + "\n" +
 		Docker(c.tb, "network", "ls", "--format", "network {{.Name}} "+owner) + "\n" +
 		Docker(c.tb, "volume", "ls", "--format", "volume {{.Name}} "+owner) + "\n"
-	if images := strings.Fields(Docker(c.tb, "images", "-aq", "--filter", "label=flagrant.owner")); len(images) > 0 {
+	var ids []byte
+	// The containerd store fails to list images while another test's is being removed.
+	Eventually(c.tb, time.Minute, "the engine to list its images", func() bool {
+		var err error
+		ids, err = exec.Command("docker", "images", "-aq", "--filter", "label=flagrant.owner").Output()
+		return err == nil
+	})
+	if images := strings.Fields(string(ids)); len(images) > 0 {
 		// Another test's image may go between the two commands.
 		out, _ := exec.Command("docker", append([]string{"image", "inspect", "--format", `image {{.RepoTags}} {{index .Config.Labels "flagrant.owner"}}`}, images...)...).Output()
 		listing += string(out)
