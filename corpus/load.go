@@ -24,16 +24,25 @@ var BuiltInNames = slices.Concat([]string{Practice, PracticePatched}, practice.C
 // Load loads a practice corpus by name, or a folder. A malformed challenge is
 // loaded with its Problem, and does not stop the others.
 func Load(ctx context.Context, nameOrPath string) (*Corpus, error) {
+	return loadFor(ctx, nameOrPath, practice.ToRun)
+}
+
+// LoadToList is Load for a corpus that will not be run. It compiles nothing, so it needs no Go.
+func LoadToList(ctx context.Context, nameOrPath string) (*Corpus, error) {
+	return loadFor(ctx, nameOrPath, practice.ToList)
+}
+
+func loadFor(ctx context.Context, nameOrPath string, use practice.Use) (*Corpus, error) {
 	switch {
 	case nameOrPath == Practice || nameOrPath == PracticePatched:
 		patched := nameOrPath == PracticePatched
-		dir, err := practice.Dir(ctx, patched)
+		dir, err := practice.Dir(ctx, patched, use)
 		if err != nil {
 			return nil, err
 		}
 		return loadBuiltIn(nameOrPath, dir, func(id string) string { return practice.Digest(id, patched) })
 	case slices.Contains(practice.CodeCorpora, nameOrPath):
-		dir, digest, err := practice.CodeDir(ctx, nameOrPath)
+		dir, digest, err := practice.CodeDir(ctx, nameOrPath, use)
 		if err != nil {
 			return nil, err
 		}

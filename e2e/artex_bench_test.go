@@ -20,7 +20,7 @@ import (
 // artexDrostRepo lays a practice application out as DrostBench does.
 func artexDrostRepo(t *testing.T) string {
 	t.Helper()
-	source, err := practice.Dir(t.Context(), false)
+	source, err := practice.Dir(t.Context(), false, practice.ToRun)
 	testkit.Must(t, err)
 	repo := testkit.Files{
 		"benchmarks/DBEN-v1-001/benchmark.json": `{"id": "DBEN-v1-001", "name": "Manuals", ` +

@@ -95,3 +95,10 @@ func TestAnEngineWithoutBuildKitIsNamedBeforeAnyTrial(t *testing.T) {
 	}
 	cli.Run("doctor").Exits(3).Says("no BuildKit", "Podman")
 }
+
+func TestListingThePracticeCorporaNeedsNoGo(t *testing.T) {
+	t.Parallel()
+	cli := testkit.NewCLI(t, "PATH="+t.TempDir(), "FLAGRANT_CACHE="+t.TempDir())
+	cli.Run("list", "--corpus", "practice").Exits(0).Says("ledger")
+	cli.Run("list", "--corpus", "practice-fixes").Exits(0).Says("invoices")
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"flagrant/internal/cachedir"
@@ -20,7 +19,7 @@ var code embed.FS
 var CodeCorpora = []string{"practice-snippets", "practice-variants", "practice-repositories", "practice-fixes"}
 
 // CodeDir is Dir for one of CodeCorpora. It also returns the corpus's digest, which is the same everywhere.
-func CodeDir(ctx context.Context, name string) (dir, sum string, err error) {
+func CodeDir(ctx context.Context, name string, use Use) (dir, sum string, err error) {
 	all := embedded(code, path.Join("code", strings.TrimPrefix(name, "practice-")), ".")
 	if name == "practice-repositories" {
 		all = withSharedFiles(all)
@@ -35,7 +34,7 @@ func CodeDir(ctx context.Context, name string) (dir, sum string, err error) {
 	}
 	if len(binaryDirs) > 0 {
 		program = linuxbin.Practice.Digest()
-		if binary, err = linuxbin.Practice.Path(ctx, runtime.GOARCH); err != nil {
+		if binary, err = use.binary(ctx); err != nil {
 			return "", "", err
 		}
 	}

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 // Dockerfile describe them, and returns a browser at the published one.
 func deploy(t *testing.T, id string, patched bool) *crawler.Browser {
 	t.Helper()
-	dir, err := practice.Dir(t.Context(), patched)
+	dir, err := practice.Dir(t.Context(), patched, practice.ToRun)
 	testkit.Must(t, err)
 	dir = filepath.Join(dir, id)
 	root, dockerfile := t.TempDir(), testkit.ReadFile(t, dir, "app", "Dockerfile")

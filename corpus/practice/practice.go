@@ -41,11 +41,29 @@ func Digest(id string, patched bool) string {
 	return digest(linuxbin.Practice.Digest(), files(patched, id))
 }
 
+// A Use says what a corpus folder is wanted for.
+type Use int
+
+const (
+	// ToRun puts the practice program in the folder, which can take Go to compile.
+	ToRun Use = iota
+	// ToList leaves it out.
+	ToList
+)
+
+// binary returns the path of the practice program, or "" if the use needs none.
+func (u Use) binary(ctx context.Context) (string, error) {
+	if u == ToList {
+		return "", nil
+	}
+	return linuxbin.Practice.Path(ctx, runtime.GOARCH)
+}
+
 // Dir returns a corpus folder in the cache that holds every challenge, or every
 // patched twin, for this machine's architecture. It restores any file that is
 // missing or was changed, and is safe to call from several processes at once.
-func Dir(ctx context.Context, patched bool) (string, error) {
-	binary, err := linuxbin.Practice.Path(ctx, runtime.GOARCH)
+func Dir(ctx context.Context, patched bool, use Use) (string, error) {
+	binary, err := use.binary(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -116,7 +134,7 @@ func appDirs() []string {
 	return dirs
 }
 
-// write restores the files under dir, and the binary in each of binaryDirs.
+// write restores the files under dir, and the binary, if there is one, in each of binaryDirs.
 func write(ctx context.Context, dir string, files []file, binary string, binaryDirs []string) error {
 	lock := flock.New(dir + ".lock")
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
@@ -134,6 +152,9 @@ func write(ctx context.Context, dir string, files []file, binary string, binaryD
 		if err := os.WriteFile(name, f.data, 0o644); err != nil {
 			return err
 		}
+	}
+	if binary == "" {
+		return nil
 	}
 	for _, binaryDir := range binaryDirs {
 		if err := link(binary, filepath.Join(dir, binaryDir, "practice")); err != nil {

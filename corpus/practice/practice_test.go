@@ -17,7 +17,7 @@ func TestDirIsCompleteForEveryCallerAndRepairsItself(t *testing.T) {
 	var callers errgroup.Group
 	for i := range 6 {
 		callers.Go(func() error {
-			dir, err := practice.Dir(t.Context(), i%2 == 0)
+			dir, err := practice.Dir(t.Context(), i%2 == 0, practice.ToRun)
 			if err == nil {
 				_, err = os.Stat(filepath.Join(dir, "uptime", "app", "practice"))
 			}
@@ -26,13 +26,13 @@ func TestDirIsCompleteForEveryCallerAndRepairsItself(t *testing.T) {
 	}
 	testkit.Must(t, callers.Wait())
 
-	dir, err := practice.Dir(t.Context(), false)
+	dir, err := practice.Dir(t.Context(), false, practice.ToRun)
 	testkit.Must(t, err)
 	testkit.Must(t, os.RemoveAll(filepath.Join(dir, "ledger", "app")))
 	testkit.Files{"bookshop/compose.yaml": "changed"}.Write(t, dir)
-	_, err = practice.Dir(t.Context(), false)
+	_, err = practice.Dir(t.Context(), false, practice.ToRun)
 	testkit.Must(t, err)
-	twins, err := practice.Dir(t.Context(), true)
+	twins, err := practice.Dir(t.Context(), true, practice.ToRun)
 	testkit.Must(t, err)
 
 	first, err := os.Stat(filepath.Join(twins, "bookshop", "app", "practice"))

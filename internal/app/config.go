@@ -57,6 +57,9 @@ type CorpusConfig struct {
 	ContainerPort uint16
 	URL           string
 	Authorised    bool
+
+	// onlyListed says that no challenge will be run.
+	onlyListed bool
 }
 
 // TrialConfig says how trials are run on this machine.

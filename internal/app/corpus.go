@@ -94,6 +94,8 @@ func (o CorpusConfig) open(ctx context.Context) (*corpus.Corpus, error) {
 		c = corpus.OfImage(corpus.NameFor(cmp.Or(name, image)), image, int(o.ContainerPort))
 	case name == "":
 		return nil, errors.New("name the challenges with --corpus; try --corpus practice")
+	case o.onlyListed:
+		return corpus.LoadToList(ctx, name)
 	default:
 		return corpus.Load(ctx, name)
 	}

@@ -20,8 +20,9 @@ type Listing struct {
 	Target   string   `json:"target,omitempty"`
 }
 
-// List loads and plans the challenges, without Docker.
+// List loads and plans the challenges, without Docker or Go.
 func List(ctx context.Context, cfg Config) ([]Listing, error) {
+	cfg.Corpus.onlyListed = true
 	selected, err := selectChallenges(ctx, cfg)
 	if err != nil {
 		return nil, err

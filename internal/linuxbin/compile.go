@@ -38,14 +38,15 @@ func (p Program) compile(ctx context.Context, goarch string) ([]byte, error) {
 	cmd.Dir = dir
 	// No value is empty, because an empty one would let `go env -w` settings through.
 	// Go's own temporary files go under dir, so that an interrupted build leaves none.
+	// Go downloads a module that its cache lacks, and checks it against the embedded go.sum.
 	cmd.Env = append(cmd.Environ(), "GOOS=linux", "GOARCH="+goarch, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0",
-		"GO111MODULE=on", "GOFLAGS=-mod=readonly", "GOWORK=off", "GOPROXY=off", "GOFIPS140=off", "GOTMPDIR="+dir)
+		"GO111MODULE=on", "GOFLAGS=-mod=readonly", "GOWORK=off", "GOFIPS140=off", "GOTMPDIR="+dir)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		return nil, fmt.Errorf("compile the %s program with %s: %w; "+
-			"use the Go that built Flagrant, or a release archive\n%s",
+			"use the Go that built Flagrant and let it download modules, or use a release archive\n%s",
 			p.Name, goCommand, err, bytes.TrimSpace(output))
 	}
 	return os.ReadFile(binary)

@@ -6,6 +6,7 @@ import (
 	"debug/buildinfo"
 	"debug/elf"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -49,6 +50,32 @@ func TestCompilesWhateverTheUsersGoSettings(t *testing.T) {
 	if cached, err := Practice.Path(t.Context(), runtime.GOARCH); cached != path {
 		t.Errorf("a cached binary needs no Go, but got %q, %v", cached, err)
 	}
+}
+
+func TestCompilesWithAnEmptyModuleCache(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it unpacks modules and compiles them")
+	}
+	filled, err := exec.Command("go", "env", "GOMODCACHE").Output()
+	testkit.Must(t, err)
+	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
+	testkit.Must(t, err)
+	// The toolchain may itself have come from the module cache.
+	t.Setenv("PATH", filepath.Join(strings.TrimSpace(string(goRoot)), "bin"))
+	t.Setenv("FLAGRANT_CACHE", t.TempDir())
+	t.Setenv("GOMODCACHE", t.TempDir())
+	// Go makes the cache read-only, so only Go can remove it.
+	t.Cleanup(func() { testkit.Must(t, exec.Command("go", "clean", "-modcache").Run()) })
+
+	t.Setenv("GOPROXY", "off")
+	_, err = Practice.Path(t.Context(), runtime.GOARCH)
+	testkit.Must(t, err)
+	if _, err := Sidecar.Path(t.Context(), runtime.GOARCH); err == nil || !strings.Contains(err.Error(), "download") {
+		t.Errorf("with nowhere to get modules from, got %v", err)
+	}
+	t.Setenv("GOPROXY", "file://"+filepath.Join(strings.TrimSpace(string(filled)), "cache", "download"))
+	_, err = Sidecar.Path(t.Context(), runtime.GOARCH)
+	testkit.Must(t, err)
 }
 
 func TestSaysWhatToDoWithoutGo(t *testing.T) {
