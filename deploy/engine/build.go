@@ -78,7 +78,8 @@ func (e *Engine) Build(ctx context.Context, trial string, b *spec.Build) ([]stri
 	_, err = builder.Build(ctx, options, "", solveGraph(options.FrontendAttrs, layers), statuses)
 	<-logged
 	if err != nil {
-		cause := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "failed to run Build function: "), "failed to solve: ")
+		cause := strings.TrimPrefix(err.Error(), "failed to run Build function: ")
+		cause = strings.TrimPrefix(cause, "failed to solve: ")
 		return nil, fmt.Errorf("%s%s", cause, indent(log.failure()))
 	}
 	if layers.err != nil {

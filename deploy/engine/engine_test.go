@@ -35,7 +35,8 @@ func reply(body string) http.HandlerFunc {
 
 func TestAnIPv6GatewayMayComeWithALength(t *testing.T) {
 	const bridge = `{"Name": "bridge", "IPAM": {"Config": [
-		{"Subnet": "fd12:3456::/64", "Gateway": "fd12:3456::1/64"}, {"Subnet": "172.17.0.0/16", "Gateway": "172.17.0.9"}]}}`
+		{"Subnet": "fd12:3456::/64", "Gateway": "fd12:3456::1/64"},
+		{"Subnet": "172.17.0.0/16", "Gateway": "172.17.0.9"}]}}`
 	e := mockEngine(t, map[string]http.HandlerFunc{
 		"/networks": reply("[" + bridge + "]"), "/networks/bridge": reply(bridge),
 	})
