@@ -23,7 +23,7 @@ linters:
           deny:
             - pkg: github.com/openai
         river-stays-in-cluster:
-          files: ["$all", "!**/cluster/**"]
+          files: ["$all", "!**/cluster/**", "!**/e2e/cluster_kit_test.go"]
           deny:
             - pkg: github.com/riverqueue
 

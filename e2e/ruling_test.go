@@ -133,7 +133,7 @@ func TestMistakesAreNoticedBeforeAnyScan(t *testing.T) {
 	cli := testkit.NewCLI(t)
 	run := runWithoutRelay(t, cli)
 	run("run", "echo >>scans").Exits(0)
-	testkit.Files{"run/review.yaml": "confirmd: [a]", "theirs/plan.json": `{"steps": []}`}.Write(t, cli.Dir)
+	testkit.Files{"run/review.yaml": "approved: [a]", "theirs/plan.json": `{"steps": []}`}.Write(t, cli.Dir)
 	run("run", "echo >>scans", "--replicates", "2").Exits(2).Says("review.yaml")
 	run("theirs", "echo >>scans").Exits(2).Says("is not Flagrant's")
 	cli.Run("report", "theirs").Exits(2).Says("is not Flagrant's")
