@@ -21,7 +21,7 @@ import (
 func TestClusterWithAKilledWorkerScoresAsALocalRun(t *testing.T) {
 	t.Parallel()
 	r := newClusterRig(t, testkit.NewDockerCLI(t),
-		"--corpus", "practice", "--scanner", "crawler", "--scanner", "reference")
+		"--corpus", "practice", "--scanner", "crawler", "--scanner", "reference", "--no-confirm")
 	doomed := r.worker("doomed")
 	r.worker("second")
 	r.worker("third")

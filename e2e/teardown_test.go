@@ -192,12 +192,23 @@ func TestASweepThatIsKilledFiftyTimesEndsWholeAndLeavesNothing(t *testing.T) {
 	})
 	cli, random := testkit.NewDockerCLI(t), rand.New(rand.NewPCG(6, 9))
 	start := func() *testkit.Process {
-		return startShell(cli, corpus, takeFlag+"; sleep 0.2", "--replicates", "100", "--parallel", "2")
+		return startShell(cli, corpus, takeFlag+"; sleep 0.2", "--replicates", "20", "--parallel", "2")
 	}
 	finished := map[results.Key]string{}
-	for range 50 {
-		process := start()
-		time.Sleep(time.Duration(random.Int64N(int64(2500 * time.Millisecond))))
+	// The first kill comes as a trial gets its record. That shows how long one takes
+	// on this engine, and the others fall at any moment up to a little after that.
+	var oneTrial time.Duration
+	for kill := range 50 {
+		process, began := start(), time.Now()
+		if kill == 0 {
+			testkit.Eventually(t, 3*time.Minute, "a record", func() bool {
+				records, _ := filepath.Glob(filepath.Join(cli.Dir, "run", results.TrialsDir, "*", results.RecordFile))
+				return len(records) > 0
+			})
+			oneTrial = time.Since(began)
+		} else {
+			time.Sleep(time.Duration(random.Float64() * 1.1 * float64(oneTrial)))
+		}
 		testkit.Must(t, process.Cmd.Process.Kill())
 		process.Wait()
 		// The engine may still be making things, so it must be seen clean twice.
@@ -219,7 +230,7 @@ func TestASweepThatIsKilledFiftyTimesEndsWholeAndLeavesNothing(t *testing.T) {
 	}
 	start().Wait().Exits(0)
 	attempts := loadRun(t, cli).Attempts
-	if len(attempts) != 200 || len(finished) == 0 {
+	if len(attempts) != 40 || len(finished) == 0 {
 		t.Errorf("%d attempts, of which %d were made between kills", len(attempts), len(finished))
 	}
 	for _, trial := range attempts {

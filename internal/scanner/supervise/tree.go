@@ -3,7 +3,9 @@ package supervise
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -105,7 +107,9 @@ func (t *tree) stop(signal syscall.Signal) {
 		outputs[pipeAt(pid, syscall.Stdout)] = true
 	}
 	readers := map[int]bool{}
-	for pid := range t.members {
+	// Parents, which as a rule have the lower ids, come first. A shell that saw its
+	// child end before its own signal arrived would exit without running its trap.
+	for _, pid := range slices.Sorted(maps.Keys(t.members)) {
 		if input := pipeAt(pid, syscall.Stdin); input != "" && outputs[input] {
 			readers[pid] = true
 		} else {
