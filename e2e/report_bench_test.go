@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"flagrant/internal/findings"
 	"flagrant/internal/results"
 	"flagrant/internal/testkit"
 )
@@ -27,9 +28,18 @@ func BenchmarkStoredRun(b *testing.B) {
 			run.edit = storedDetail(each)
 			run.write(b, cli, "run")
 			cli.Run("report", "run").Exits(0)
-			for _, command := range []string{"report", "compare", "verify"} {
+			for _, command := range []string{"report", "compare"} {
 				b.Run(command, func(b *testing.B) { storedMeasure(b, cli, command, "run") })
 			}
+			// verify refuses made-up grades, so it gets the same run without them.
+			detail := run.edit
+			run.edit = func(t *results.Trial, found *[]findings.Finding) {
+				detail(t, found)
+				t.Grade = nil
+			}
+			run.write(b, cli, "ungraded")
+			cli.Run("report", "ungraded").Exits(0)
+			b.Run("verify", func(b *testing.B) { storedMeasure(b, cli, "verify", "ungraded") })
 			b.Run("resume", func(b *testing.B) { storedMeasure(b, cli, storedResumable(b, cli, trials, each)...) })
 		})
 	}

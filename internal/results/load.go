@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 	"unique"
 
 	"golang.org/x/sync/errgroup"
@@ -49,15 +50,14 @@ func loadAttempts(dir string) ([]Trial, error) {
 	}
 	attempts := make([]Trial, len(entries))
 	// A text is shared only for as long as one of its handles lives.
-	handles := make([][]unique.Handle[string], len(entries))
-	defer runtime.KeepAlive(handles)
+	handles := new(sync.Map)
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.NumCPU())
 	for i, entry := range entries {
 		if entry.IsDir() {
 			group.Go(func() error {
 				err := loadAttempt(filepath.Join(dir, entry.Name()), &attempts[i])
-				handles[i] = shareTexts(&attempts[i])
+				shareTexts(&attempts[i], handles)
 				return err
 			})
 		}
@@ -80,16 +80,16 @@ func loadAttempt(dir string, t *Trial) error {
 // shareTexts shrinks a record's findings, which are most of a large run's memory. It drops the spare
 // capacity that decoding leaves, and shares the texts that replicates repeat. A location does not
 // repeat, as it holds its trial's port.
-func shareTexts(t *Trial) (handles []unique.Handle[string]) {
+func shareTexts(t *Trial, handles *sync.Map) {
 	t.Findings = slices.Clone(t.Findings)
 	for i := range t.Findings {
 		f := &t.Findings[i]
 		for _, text := range []*string{&f.Title, &f.Class, &f.CWE, &f.Severity, &f.Summary} {
 			if *text != "" {
 				handle := unique.Make(*text)
-				*text, handles = handle.Value(), append(handles, handle)
+				handles.LoadOrStore(handle, nil)
+				*text = handle.Value()
 			}
 		}
 	}
-	return handles
 }
